@@ -1,0 +1,1 @@
+"""The archiving proxy for receipt printers."""
