@@ -1,0 +1,1 @@
+"""A network receipt printer with personalities, for tests, the demo and people without one."""

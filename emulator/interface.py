@@ -1,0 +1,144 @@
+"""The printer's network interface: who may connect, and whose turn it is."""
+
+import asyncio
+import socket
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
+
+from emulator.connection import Connection
+from emulator.personality import Personality
+from emulator.status import Sensors
+
+_IP_MINTTL = 21
+_MOST_LEFT_OPEN = 64
+
+
+class Interface:
+    """Lives on one event loop. Serves one connection at a time, in arrival order."""
+
+    def __init__(
+        self,
+        personality: Personality,
+        address: tuple[str, int],
+        on_job: Callable[[bytes], None] | None,
+    ) -> None:
+        self.sensors = Sensors()
+        self.jobs: list[bytearray] = []
+        self.connections = 0
+        self.most_at_once = 0
+        self._personality = personality
+        self._address = address
+        self._on_job = on_job
+        self._listener: socket.socket | None = None
+        self._waiting: deque[Connection] = deque()
+        self._arrival = asyncio.Event()
+        self._current: Connection | None = None
+        self._left_open: deque[Connection] = deque()
+        self._running: asyncio.Task[None] | None = None
+
+    async def power_on(self) -> None:
+        if not self._running:
+            self._listen()
+            self._running = asyncio.create_task(self._run())
+
+    async def power_off(self) -> None:
+        self._stop_listening()
+        await self._interrupt()
+        for connections in (self._waiting, self._left_open):
+            while connections:
+                connections.pop().reset()
+
+    async def reset_connection(self) -> None:
+        self._accept()
+        if not self._current and self._waiting:
+            self._waiting.popleft().reset()
+        elif self._current:
+            await self._interrupt()
+            await self.power_on()
+
+    async def sense(self, sensors: Sensors) -> None:
+        self.sensors = sensors
+        if self._current:
+            self._current.sense(sensors)
+
+    async def _interrupt(self) -> None:
+        if running := self._running:
+            self._running = None
+            running.cancel()
+            await asyncio.wait([running])
+
+    async def _run(self) -> None:
+        pause = self._personality.refuses_after_close
+        while True:
+            while not self._waiting:
+                self._arrival.clear()
+                await self._arrival.wait()
+            await self._serve(self._waiting.popleft())
+            if pause:
+                await asyncio.sleep(pause)
+                self._listen()
+
+    async def _serve(self, connection: Connection) -> None:
+        self._current = connection
+        self.jobs.append(connection.received)
+        connection.sense(self.sensors)
+        if self._personality.second_connection == "refuse" and not connection.hung_up:
+            self._stop_listening()
+        end = connection.reset
+        try:
+            with suppress(OSError):
+                await connection.serve()
+                end = connection.close if self._personality.sends_fin else self._leave_open
+            # Before the close, so that a client which waits for it finds the port as promised.
+            if self._personality.refuses_after_close:
+                self._stop_listening()
+            elif self._running:
+                self._listen()
+        finally:
+            end()
+            self._current = None
+            if self._on_job or not connection.received:
+                self.jobs.pop()
+            if self._on_job and connection.received:
+                self._on_job(bytes(connection.received))
+
+    def _leave_open(self) -> None:
+        assert self._current
+        self._left_open.append(self._current)
+        if len(self._left_open) > _MOST_LEFT_OPEN:
+            self._left_open.popleft().reset()
+
+    def _listen(self) -> None:
+        if self._listener:
+            return
+        self._listener = listener = socket.create_server(self._address, backlog=512)
+        listener.setblocking(False)
+        if self._personality.buffer_bytes:
+            listener.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, self._personality.buffer_bytes)
+        asyncio.get_running_loop().add_reader(listener, self._accept)
+
+    def _stop_listening(self) -> None:
+        if listener := self._listener:
+            # Closing resets whoever is in the backlog. Go deaf first, then take those in.
+            listener.setsockopt(socket.IPPROTO_IP, _IP_MINTTL, 255)
+            self._accept()
+            asyncio.get_running_loop().remove_reader(listener)
+            listener.close()
+            self._listener = None
+
+    def _accept(self) -> None:
+        while self._listener:
+            try:
+                sock, _ = self._listener.accept()
+            except BlockingIOError:
+                return
+            newcomer = Connection(sock, self._personality)
+            live = sum(not other.hung_up for other in (self._current, *self._waiting) if other)
+            self.connections += 1
+            self.most_at_once = max(self.most_at_once, live + 1)
+            if live and self._personality.second_connection == "refuse":
+                newcomer.reset()
+            else:
+                self._waiting.append(newcomer)
+                self._arrival.set()

@@ -1,0 +1,32 @@
+"""The ways in which network printers differ on the wire."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Personality:
+    second_connection: Literal["queue", "refuse"] = "queue"
+    sends_fin: bool = True
+    idle_reset: float | None = None
+    """Seconds of silence after which it resets the connection."""
+    greeting: bytes = b""
+    buffer_bytes: int | None = None
+    """The receive buffer asked of the kernel, which doubles it and has a floor near 2 KiB."""
+    bytes_per_second: float | None = None
+    refuses_after_close: float = 0.0
+    """Seconds after each connection during which connect() is refused."""
+    answers_status: bool = True
+
+
+PERSONALITIES = {
+    "plain": Personality(),
+    "refuses-second": Personality(second_connection="refuse"),
+    "no-fin": Personality(sends_fin=False),
+    "idle-reset": Personality(idle_reset=90),
+    "speaks-first": Personality(greeting=b"\x10\x00\x00\x00"),
+    "small-buffer": Personality(buffer_bytes=2048),
+    "slow": Personality(buffer_bytes=4096, bytes_per_second=4000),
+    "refuses-after-close": Personality(refuses_after_close=0.3),
+    "mute": Personality(answers_status=False),
+}
