@@ -1,0 +1,31 @@
+"""The destinations that a site exposes, and nothing else."""
+
+import asyncio
+from collections.abc import Iterable
+
+from printproxy.remote.destination import Destination, Printer
+from printproxy.remote.jobs import JobRefusedError, Outcome, Result
+from printproxy.remote.journal import Entry, Journal, Stage
+
+
+class Site:
+    def __init__(self, destinations: Iterable[Destination]) -> None:
+        self.destinations = {destination.id: destination for destination in destinations}
+
+    def destination(self, printer_id: str) -> Destination:
+        if printer_id not in self.destinations:
+            raise JobRefusedError(f"this site does not expose a printer {printer_id!r}")
+        return self.destinations[printer_id]
+
+    async def scan(self) -> list[Printer]:
+        """Every printer, or ScanError: a partial list would read as a withdrawal."""
+        found = await asyncio.gather(*(each.describe() for each in self.destinations.values()))
+        return [printer for printer in found if printer]
+
+    async def recover(self, journal: Journal, entry: Entry) -> Outcome:
+        """The outcome of a job that a restart left unfinished. Nothing is sent again."""
+        if entry.stage is Stage.RECEIVED:
+            return Outcome(Result.FAILED, "a restart came before the job was submitted")
+        if destination := self.destinations.get(entry.printer_id or ""):
+            return await destination.recover(journal.remote_id(entry.id))
+        return Outcome(Result.UNKNOWN, "a restart came while the job was being submitted")
