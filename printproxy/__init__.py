@@ -1,1 +1,3 @@
 """The archiving proxy for receipt printers."""
+
+VERSION = "0.1.0"

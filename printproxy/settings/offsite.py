@@ -1,0 +1,7 @@
+"""Keys for the off-site copy."""
+
+from pydantic import BaseModel
+
+
+class OffsiteKeys(BaseModel):
+    pass

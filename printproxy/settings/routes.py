@@ -1,0 +1,118 @@
+"""Pairs the configured lists into routes, and refuses pairings that cannot work."""
+
+import socket
+from collections.abc import Sequence
+from dataclasses import dataclass
+from ipaddress import IPv4Address
+from typing import NamedTuple, TypeVar
+
+from renderers.options import RenderOptions
+
+from printproxy.settings.proxy import ZPL_PROFILE, ProxyKeys
+
+T = TypeVar("T")
+ANY_ADDRESS = "0.0.0.0"
+
+
+class Endpoint(NamedTuple):
+    ip: str
+    port: int
+
+    def __str__(self) -> str:
+        return f"{self.ip}:{self.port}"
+
+
+@dataclass(frozen=True)
+class ProxyConfig:
+    id: str
+    name: str
+    listen: Endpoint
+    printer: Endpoint
+    profile: str | None
+    codepage: str
+    paper_width_mm: float
+    ocr_lang: str
+
+    @property
+    def archive_name(self) -> str:
+        """Keyed by the printer, so that reordering the lists moves nothing."""
+        ip, port = self.printer
+        return ip if port == 9100 else f"{ip}_{port}"
+
+    @property
+    def render_options(self) -> RenderOptions:
+        return RenderOptions(
+            codepage=self.codepage,
+            profile=None if self.profile == ZPL_PROFILE else self.profile,
+            paper_width_mm=self.paper_width_mm,
+            ocr_lang=self.ocr_lang,
+        )
+
+
+def build_routes(keys: ProxyKeys) -> tuple[ProxyConfig, ...]:
+    count = len(keys.printer_ip)
+    if len(keys.listen_ip) != count:
+        raise ValueError(
+            f"LISTEN_IP={_joined(keys.listen_ip)} and PRINTER_IP={_joined(keys.printer_ip)} "
+            "differ in length: list one listening address for each printer"
+        )
+
+    def pick(key: str, values: Sequence[T], index: int) -> T:
+        if len(values) not in (1, count):
+            raise ValueError(
+                f"{key}={_joined(values)} has {len(values)} values for {count} printers: "
+                "give one for all, or one for each"
+            )
+        return values[index % len(values)]
+
+    routes = tuple(
+        ProxyConfig(
+            id=(route_id := f"proxy-{n + 1:03}"),
+            name=pick("PRINTER_NAME", keys.printer_name or [""], n) or route_id,
+            listen=Endpoint(str(keys.listen_ip[n]), pick("LISTEN_PORT", keys.listen_port, n)),
+            printer=Endpoint(str(keys.printer_ip[n]), pick("PRINTER_PORT", keys.printer_port, n)),
+            profile=pick("PRINTER_PROFILE", keys.printer_profile or [""], n) or None,
+            codepage=pick("DEFAULT_CODEPAGE", keys.default_codepage, n),
+            paper_width_mm=pick("PDF_WIDTH_MM", keys.pdf_width_mm, n),
+            ocr_lang=keys.ocr_lang,
+        )
+        for n in range(count)
+    )
+    _check_endpoints(routes)
+    return routes
+
+
+def _check_endpoints(routes: Sequence[ProxyConfig]) -> None:
+    for n, route in enumerate(routes):
+        address = IPv4Address(route.printer.ip)
+        if address.is_unspecified or address.is_multicast or address.is_reserved:
+            raise ValueError(f"PRINTER_IP={address} is no single host: use the printer's address")
+        for earlier in routes[:n]:
+            if earlier.printer == route.printer:
+                raise ValueError(f"PRINTER_IP repeats {route.printer}: list each printer once")
+            ips = {earlier.listen.ip, route.listen.ip}
+            if earlier.listen.port == route.listen.port and (len(ips) == 1 or ANY_ADDRESS in ips):
+                raise ValueError(
+                    f"LISTEN_IP repeats {route.listen}: give each route its own address, "
+                    "or its own LISTEN_PORT"
+                )
+        if any(_receives(other.listen, route.printer) for other in routes):
+            raise ValueError(
+                f"PRINTER_IP={route.printer.ip} with port {route.printer.port} is this proxy's "
+                "own LISTEN_IP, which would loop: use the printer's address"
+            )
+
+
+def _receives(listen: Endpoint, target: Endpoint) -> bool:
+    if listen.ip != ANY_ADDRESS or listen.port != target.port:
+        return listen == target
+    with socket.socket() as trial:
+        try:
+            trial.bind((target.ip, 0))  # succeeds only for this machine's own addresses
+        except OSError:
+            return False
+    return True
+
+
+def _joined(values: Sequence[object]) -> str:
+    return ",".join(map(str, values))
