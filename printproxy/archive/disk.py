@@ -1,0 +1,136 @@
+"""Every change to the archive and the spool goes through here, so crash tests have one seam.
+
+Data is durable after `flush`; a name, whether created, renamed or removed, after `flush_folder`.
+Neither implies the other. Both trust the device not to acknowledge what it has not kept, and not
+to harm flushed bytes when it loses power while writing others next to them.
+"""
+
+import fcntl
+import hashlib
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from io import BufferedReader
+from pathlib import Path
+
+BLOCK = 1 << 20
+# NONBLOCK: a planted FIFO must not hang whoever opens it.
+_SAFELY = os.O_NOFOLLOW | os.O_NONBLOCK | os.O_CLOEXEC
+
+
+def open_to_write(path: Path, flags: int = 0) -> int:
+    return os.open(path, os.O_RDWR | os.O_CREAT | _SAFELY | flags, 0o600)
+
+
+def write(fd: int, data: bytes, offset: int) -> None:
+    written = os.pwrite(fd, data, offset)
+    while written < len(data):
+        written += os.pwrite(fd, data[written:], offset + written)
+
+
+def truncate(fd: int, size: int) -> None:
+    os.ftruncate(fd, size)
+
+
+def flush(fd: int) -> None:
+    """After a failure the kernel may have dropped the data: write it again, never just retry."""
+    os.fdatasync(fd)
+
+
+def flush_folder(folder: Path) -> None:
+    with _opened_folder(folder) as fd:
+        os.fsync(fd)
+
+
+def rename(source: Path, target: Path) -> None:
+    os.replace(source, target)
+
+
+def remove(path: Path) -> None:
+    path.unlink(missing_ok=True)
+
+
+def make_folder(folder: Path) -> None:
+    folder.mkdir(0o700, exist_ok=True)
+
+
+def ensure_folder(folder: Path) -> None:
+    """Durably create the folder and its parents."""
+    if not folder.is_dir():
+        ensure_folder(folder.parent)
+        make_folder(folder)
+        flush_folder(folder.parent)
+
+
+def write_file(path: Path, chunks: Iterable[bytes], *, durable: bool = True) -> None:
+    """Fill a new file. Its name is not durable yet, and a crash may leave any part of it."""
+    remove(path)
+    fd = open_to_write(path, os.O_EXCL)
+    try:
+        offset = 0
+        for chunk in chunks:
+            write(fd, chunk, offset)
+            offset += len(chunk)
+        if durable:
+            flush(fd)
+    finally:
+        os.close(fd)
+
+
+def replace_cache(path: Path, data: bytes) -> None:
+    """Readers see the old content or the new, but a crash may leave neither."""
+    draft = path.with_name(f"{path.name}.{os.getpid()}.tmp")
+    try:
+        write_file(draft, [data], durable=False)
+        rename(draft, path)
+    finally:
+        remove(draft)
+
+
+def open_to_read(path: Path | str) -> BufferedReader:
+    return open(path, "rb", opener=lambda name, flags: os.open(name, flags | _SAFELY))
+
+
+def read_file(path: Path) -> bytes:
+    with open_to_read(path) as file:
+        return file.read()
+
+
+def read_chunks(path: Path) -> Iterator[bytes]:
+    with open_to_read(path) as file:
+        yield from iter(lambda: file.read(BLOCK), b"")
+
+
+def sha256_of(path: Path | str) -> str:
+    digest = hashlib.sha256()
+    fd = os.open(path, os.O_RDONLY | _SAFELY)
+    try:
+        while chunk := os.read(fd, 1 << 16):
+            digest.update(chunk)
+    finally:
+        os.close(fd)
+    return digest.hexdigest()
+
+
+def sha256_if_readable(path: Path | str) -> str | None:
+    try:
+        return sha256_of(path)
+    except OSError:
+        return None
+
+
+@contextmanager
+def locked(folder: Path, how: int = fcntl.LOCK_EX) -> Iterator[None]:
+    """Excludes other threads as well as other processes."""
+    with _opened_folder(folder) as fd:
+        fcntl.flock(fd, how)
+        yield
+
+
+@contextmanager
+def _opened_folder(folder: Path) -> Iterator[int]:
+    fd = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+    try:
+        yield fd
+    finally:
+        os.close(fd)

@@ -1,0 +1,84 @@
+"""Moves a finished job from its slot into the archive."""
+
+import errno
+import hashlib
+import shutil
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from printproxy.archive import metadata
+from printproxy.archive.job import SENDABLE, Job, State
+from printproxy.archive.layout import METADATA, RAW, stem_for
+from printproxy.archive.quiet import MAX_QUIET_BYTES, prints_nothing
+from printproxy.archive.slot import Slot
+from printproxy.archive.store import Store
+
+
+@dataclass
+class Finished:
+    job: Job
+    slot: Slot | None
+    ledger_size: int  # no record of this job lies before this offset
+    unstored: bytes = b""  # what the spool had no room for
+    maybe_recorded: bool = False
+
+    @property
+    def size(self) -> int:
+        return (self.slot.size if self.slot else 0) + len(self.unstored)
+
+    def chunks(self) -> Iterator[bytes]:
+        """Raises nothing: one unreadable job must not hold up those behind it."""
+        missing = self.size - len(self.unstored)
+        try:
+            for chunk in self.slot.chunks() if self.slot else ():
+                missing -= len(chunk)
+                yield chunk
+        except OSError:
+            pass
+        if missing:
+            error = f"{missing} bytes could not be read back from the spool"
+            self.job = replace(self.job, state=State.QUARANTINED, alert=True, error=error)
+        yield self.unstored
+
+    def quiet_bytes(self) -> bytes | None:
+        """The whole job, if it is small and prints nothing."""
+        if not 0 < self.size <= MAX_QUIET_BYTES:
+            return None
+        data = b"".join(self.chunks())
+        return data if prints_nothing(data) and self.job.state is not State.QUARANTINED else None
+
+
+def seal(store: Store, finished: Finished, repeats: Sequence[Job] = ()) -> Job:
+    """Record the job exactly once, however often this is tried.
+
+    `repeats` are later quiet jobs with the same bytes and outcome, which share its record.
+    """
+    quiet = finished.quiet_bytes()
+    with store.committing() as commit:
+        if finished.maybe_recorded:
+            for record in store.authentic(finished.ledger_size, finished.job.job_id.encode()):
+                if record.type == "job":
+                    return Job.from_fields(record.fields["job"])
+        finished.maybe_recorded = True
+        if quiet:
+            job = _with_content(finished.job, len(quiet), hashlib.sha256(quiet).hexdigest())
+            job = replace(job, inline_hex=quiet.hex(), alert=False)
+            again = {"repeats": [[other.job_id, other.started_at] for other in repeats]}
+            commit.record("job", {"job": job.to_fields(), **(again if repeats else {})})
+            return job
+        if shutil.disk_usage(store.layout.data).free < finished.size:
+            # Otherwise each retry would fill the disk again.
+            raise OSError(errno.ENOSPC, "No space left on device")
+        digest = commit.stage(RAW, finished.chunks())
+        stem = stem_for(finished.job.started_at, finished.job.job_id)
+        job = replace(_with_content(finished.job, finished.size, digest), stem=stem)
+        document = {**vars(job), "rendering": {"status": "pending", "errors": []}}
+        commit.stage(METADATA, [metadata.sign(store.keyring, document)])
+        commit.record("job", {"job": job.to_fields()}, stem)
+        return job
+
+
+def _with_content(job: Job, size: int, digest: str) -> Job:
+    return replace(
+        job, client_bytes=size, client_sha256=digest, retry_allowed=job.state in SENDABLE
+    )

@@ -1,0 +1,146 @@
+"""A spool file that holds one job while it arrives.
+
+It is created, zeroed and flushed before any client comes, so storing a job's first bytes together
+with its marker takes one write and one flush. Each write is one authenticated frame:
+
+    version (1 byte) | marker length (4) | data length (4) | HMAC (16) | marker | data
+
+A frame is flushed before the next is written, so a crash can tear only the last.
+"""
+
+import hmac
+import json
+import os
+import secrets
+import struct
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from printproxy.archive import disk
+from printproxy.archive.keys import Key, Keyring
+from printproxy.archive.records import Fields
+
+SUFFIX = ".raw.tmp"
+PREPARED_BYTES = 1 << 16
+_VERSION = 1
+_SIZES, _MAC_BYTES = struct.Struct(">BII"), 16
+_HEADER = _SIZES.size + _MAC_BYTES
+
+
+class Extent(NamedTuple):
+    offset: int
+    size: int
+
+
+@dataclass(frozen=True)
+class Salvage:
+    marker: Fields | None  # the last one; None if the file holds no job
+    damaged: bool  # in a way that no crash explains
+
+
+class Slot:
+    def __init__(self, path: Path, fd: int, key: Key) -> None:
+        self.path, self._fd, self._key = path, fd, key
+        self.job_id = path.name.removesuffix(SUFFIX)
+        self.size = 0  # of the data
+        self.spoiled = False
+        self._end = 0
+
+    @classmethod
+    def create(cls, folder: Path, key: Key) -> "Slot":
+        path = _new_path(folder)
+        slot = cls(path, disk.open_to_write(path, os.O_EXCL), key)
+        try:
+            disk.write(slot._fd, bytes(PREPARED_BYTES), 0)
+            disk.flush(slot._fd)
+            disk.flush_folder(folder)
+        except OSError:
+            slot.discard()
+            raise
+        return slot
+
+    @classmethod
+    def salvage(cls, path: Path, keyring: Keyring) -> tuple["Slot", Salvage]:
+        """Open a file that a crash left behind."""
+        slot = cls(path, disk.open_to_write(path), keyring.current)
+        slot.spoiled = True
+        marker, damaged, size = None, False, 0
+        for offset, header, marker_size, data in slot._frames(os.fstat(slot._fd).st_size):
+            size += data.size
+            body = slot.read(Extent(offset + _HEADER, marker_size + data.size))
+            if any(
+                hmac.compare_digest(header, slot._header(key, offset, marker_size, body))
+                for key in keyring.by_id.values()
+            ):
+                damaged |= offset != slot._end
+                slot._end, slot.size = data.offset + data.size, size
+                marker = json.loads(body[:marker_size]) if marker_size else marker
+        return slot, Salvage(marker, damaged)
+
+    def append(self, data: bytes, marker: Fields | None = None) -> Extent:
+        """Durable on return. After a failure the slot takes no more."""
+        note = json.dumps(marker).encode() if marker else b""
+        body = note + data
+        self.spoiled = True
+        disk.write(self._fd, self._header(self._key, self._end, len(note), body) + body, self._end)
+        disk.flush(self._fd)
+        self.spoiled = False
+        self._end += _HEADER + len(body)
+        self.size += len(data)
+        return Extent(self._end - len(data), len(data))
+
+    def read(self, extent: Extent) -> bytes:
+        return os.pread(self._fd, extent.size, extent.offset)
+
+    def chunks(self) -> Iterator[bytes]:
+        """The client's bytes; fewer than `size` if the disk no longer has them."""
+        for *_, data in self._frames(self._end):
+            yield self.read(data)
+
+    def is_blank(self) -> bool:
+        return not self.read(Extent(0, PREPARED_BYTES)).strip(b"\0")
+
+    def check(self) -> None:
+        """Raises if a write would fail or would be lost, at no cost to the flash memory."""
+        os.pwrite(self._fd, b"", 0)
+        os.stat(self.path)
+
+    def recycled(self) -> "Slot":
+        """Wipe it for another job, which wears the disk less than a new file does."""
+        disk.truncate(self._fd, PREPARED_BYTES)
+        disk.write(self._fd, bytes(min(self._end, PREPARED_BYTES)), 0)
+        disk.flush(self._fd)
+        disk.rename(self.path, path := _new_path(self.path.parent))
+        self.path = path
+        disk.flush_folder(path.parent)
+        return Slot(path, self._fd, self._key)
+
+    def close(self) -> None:
+        os.close(self._fd)
+
+    def discard(self) -> None:
+        try:
+            disk.remove(self.path)
+        finally:
+            self.close()
+
+    def _header(self, key: Key, offset: int, marker_size: int, body: bytes) -> bytes:
+        sizes = _SIZES.pack(_VERSION, marker_size, len(body) - marker_size)
+        place = f"printproxy spool {self.job_id} {offset}\n".encode()
+        return sizes + key.mac(place + sizes, body)[:_MAC_BYTES]
+
+    def _frames(self, end: int) -> Iterator[tuple[int, bytes, int, Extent]]:
+        offset = 0
+        while offset < end and len(header := self.read(Extent(offset, _HEADER))) == _HEADER:
+            version, marker_size, data_size = _SIZES.unpack_from(header)
+            data = Extent(offset + _HEADER + marker_size, data_size)
+            if version != _VERSION or data.offset + data.size > end:
+                return
+            yield offset, header, marker_size, data
+            offset = data.offset + data.size
+
+
+def _new_path(folder: Path) -> Path:
+    return folder / f"{secrets.token_hex(8)}{SUFFIX}"

@@ -1,0 +1,116 @@
+"""Publishes files together with the record that hashes them.
+
+Files are made durable in a staging folder, then recorded, then renamed into place. So the archive
+never shows a file that the ledger does not know, and whoever comes after a crash can finish the
+renames: a staged file is named for the ledger offset at which its record was due.
+"""
+
+import fcntl
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from typing import Any
+
+from printproxy.archive import disk, metadata, reader
+from printproxy.archive.keys import Keyring
+from printproxy.archive.layout import METADATA, Layout
+from printproxy.archive.ledger import Ledger, open_ledger
+from printproxy.archive.records import Record
+
+STAGED_NAME = re.compile(r"(\d{1,18})(\.[A-Za-z.]+)\.staged")
+
+Files = Mapping[str, Iterable[bytes]]
+
+
+class Commit:
+    """One record in the making, with the ledger locked."""
+
+    def __init__(self, layout: Layout, keyring: Keyring, ledger: Ledger) -> None:
+        self._layout, self._keyring, self._ledger = layout, keyring, ledger
+        self._hashes: dict[str, str] = {}
+
+    def stage(self, suffix: str, chunks: Iterable[bytes]) -> str:
+        """Returns the SHA-256 of what was read back."""
+        path = self._layout.staging / f"{self._ledger.size}{suffix}.staged"
+        try:
+            disk.write_file(path, chunks)
+            self._hashes[suffix] = disk.sha256_of(path)
+        except BaseException:
+            disk.remove(path)  # a full disk needs the space back
+            raise
+        return self._hashes[suffix]
+
+    def stage_metadata(self, stem: str | None, changes: Mapping[str, Any]) -> None:
+        """Bring a job's metadata file up to date. A damaged one stays, for `verify` to report."""
+        if stem and (document := metadata.read(self._layout, stem, self._keyring)):
+            self.stage(METADATA, [metadata.sign(self._keyring, {**document, **changes})])
+
+    def record(self, kind: str, fields: Mapping[str, Any], stem: str | None = None) -> Record:
+        if not (stem and self._hashes):
+            return self._ledger.append(kind, fields)
+        disk.ensure_folder(self._layout.file(stem, "").parent)
+        disk.flush_folder(self._layout.staging)
+        record = self._ledger.append(kind, {**fields, "stem": stem, "files": self._hashes})
+        for suffix in self._hashes:
+            _publish(self._layout, record, suffix)
+        disk.flush_folder(self._layout.file(stem, "").parent)
+        return record
+
+
+class Store:
+    """One printer's archive. Safe to use from several threads and processes."""
+
+    def __init__(self, layout: Layout, keyring: Keyring) -> None:
+        self.layout, self.keyring = layout, keyring
+        self.known_size = 0  # every record still to come lies at or after this offset
+
+    @contextmanager
+    def committing(self) -> Iterator[Commit]:
+        with open_ledger(self.layout, self.keyring) as ledger:
+            self._settle_staging()
+            yield Commit(self.layout, self.keyring, ledger)
+            self.known_size = ledger.size
+
+    def still(self) -> AbstractContextManager[None]:
+        """Keeps writers out, so that ledger and files agree. Hold it only for a moment."""
+        data = self.layout.data
+        return disk.locked(data, fcntl.LOCK_SH) if data.is_dir() else nullcontext()
+
+    def record(
+        self,
+        kind: str,
+        fields: Mapping[str, Any],
+        stem: str | None = None,
+        files: Files | None = None,
+    ) -> Record:
+        """Append a record, and publish `files`, by suffix, under `stem`."""
+        with self.committing() as commit:
+            for suffix, chunks in (files or {}).items():
+                commit.stage(suffix, chunks)
+            return commit.record(kind, fields, stem)
+
+    def authentic(self, start: int = 0, containing: bytes = b"") -> Iterator[Record]:
+        for record in reader.records(self.layout.ledger, start, containing):
+            if record.is_authentic(self.keyring):
+                yield record
+
+    def _settle_staging(self) -> None:
+        for name in os.listdir(self.layout.staging):
+            if not (staged := STAGED_NAME.fullmatch(name)):
+                continue
+            path, offset, suffix = self.layout.staging / name, int(staged[1]), staged[2]
+            record = next(self.authentic(offset), None)
+            wanted = record and record.fields.get("files", {}).get(suffix)
+            if record and record.offset == offset and wanted == disk.sha256_of(path):
+                folder = self.layout.file(record.fields["stem"], "").parent
+                disk.ensure_folder(folder)
+                _publish(self.layout, record, suffix)
+                disk.flush_folder(folder)
+            else:
+                disk.remove(path)
+
+
+def _publish(layout: Layout, record: Record, suffix: str) -> None:
+    staged = layout.staging / f"{record.offset}{suffix}.staged"
+    disk.rename(staged, layout.file(record.fields["stem"], suffix))

@@ -1,0 +1,214 @@
+"""Checks every record and every file, with the daemon running or stopped, in constant memory.
+
+What the ledger expects goes into a temporary table on disk. No lock is held while reading; a file
+that looks wrong is looked at again under the lock, after catching up with the ledger.
+"""
+
+import os
+import sqlite3
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+from printproxy.archive import disk, reader, records, tail
+from printproxy.archive.findings import Finding, Report, file_evidence
+from printproxy.archive.keys import Keyring
+from printproxy.archive.layout import HEAD, LEDGER, STAGING, Layout, all_layouts
+from printproxy.archive.ledger import HEAD_DRAFT
+from printproxy.archive.records import GENESIS, Fields, Record
+from printproxy.archive.store import STAGED_NAME, Store
+from printproxy.settings import Settings
+
+# Called now and then with a stage's name, how much of it is done, and its total.
+Progress = Callable[[str, int, int], object]
+BATCH = 512
+NOT_OURS = frozenset({"lost+found"})
+
+
+def verify(settings: Settings, keyring: Keyring, progress: Progress = lambda *_: None) -> Report:
+    report = Report()
+    present = os.listdir(settings.data_dir) if settings.data_dir.exists() else []
+    names = {layout.name for layout in all_layouts(settings)}
+    for name in sorted(names.union(present) - NOT_OURS):
+        layout = Layout.of(settings, name)
+        if name in present and (layout.data.is_symlink() or not layout.data.is_dir()):
+            report.findings.append(Finding("", "is not in any ledger", path=name))
+        else:
+            verify_ledger(layout, keyring, report, progress)
+    return report
+
+
+def verify_ledger(
+    layout: Layout, keyring: Keyring, report: Report, progress: Progress = lambda *_: None
+) -> None:
+    with closing(sqlite3.connect("")) as scratch:
+        _Audit(layout, keyring, report, progress, scratch).run()
+
+
+class _Audit:
+    def __init__(
+        self,
+        layout: Layout,
+        keyring: Keyring,
+        report: Report,
+        progress: Progress,
+        scratch: sqlite3.Connection,
+    ) -> None:
+        self._layout, self._keyring, self._report = layout, keyring, report
+        self._progress, self._db, self._root = progress, scratch, f"{layout.data}/"
+        self._offset, self._line_number, self._seq, self._hash = 0, 0, 0, GENESIS
+        self._after_damage, self._still = False, Store(layout, keyring).still
+        self._findings: list[Finding] = []
+        self._acknowledged: dict[str, Fields] = {}
+        scratch.execute("PRAGMA journal_mode = OFF")
+        scratch.execute("CREATE TABLE file (path PRIMARY KEY, sha256, deleted) WITHOUT ROWID")
+
+    def run(self) -> None:
+        try:
+            with self._still():
+                end = tail.inspect(self._layout, self._keyring)
+            self._findings += [self._finding(fault, fault) for fault in end.faults]
+            self._read_ledger(end.size)
+        except PermissionError:
+            raise
+        except OSError as error:
+            problem = f"the ledger cannot be read: {error.strerror}"
+            self._report.findings.append(self._finding(problem, problem))
+            return
+        suspects = dict.fromkeys([*self._not_as_recorded(), *self._not_recorded()])
+        for path in suspects:
+            with self._still():
+                self._read_ledger(tail.inspect(self._layout, self._keyring).size)
+                self._judge(path)
+        self._report.ledgers += bool(self._offset)
+        self._report.findings += [
+            replace(finding, acknowledged=self._acknowledged.get(finding.fingerprint))
+            for finding in self._findings
+        ]
+
+    def _read_ledger(self, end: int) -> None:
+        rows: list[tuple[str, str | None]] = []
+        for offset, line in reader.lines(self._layout.ledger, self._offset):
+            if offset >= end:
+                break
+            self._offset, self._line_number = offset + len(line), self._line_number + 1
+            if record := self._check_line(line):
+                stem = record.fields.get("stem")
+                rows += [(stem + end, sha) for end, sha in record.fields.get("files", {}).items()]
+            if len(rows) >= BATCH:
+                self._expect(rows)
+                self._progress(f"{self._layout.name}: ledger", self._offset, end)
+        self._expect(rows)
+
+    def _expect(self, rows: list[tuple[str, str | None]]) -> None:
+        self._db.executemany(
+            "INSERT INTO file VALUES (?1, ?2, ?2 IS NULL) ON CONFLICT (path)"
+            " DO UPDATE SET sha256 = coalesce(?2, sha256), deleted = ?2 IS NULL",
+            rows,
+        )
+        rows.clear()
+
+    def _check_line(self, line: bytes) -> Record | None:
+        """Returns the record if it is authentic, even where the chain before it is broken."""
+        before, self._hash = self._hash, records.line_hash(line)
+        record, where = records.parse(line), f"ledger line {self._line_number}"
+        problem: str | None
+        if not (record and record.is_authentic(self._keyring)):
+            problem = "was edited: its HMAC is wrong" if record else "is not a record"
+            evidence = line[:80].hex() + self._hash
+            self._findings.append(self._finding(f"{where} {problem}", evidence, _job_of(record)))
+            self._after_damage, self._seq = True, self._seq + 1
+            return None
+        fields, seq, problem = record.fields, record.seq, None
+        if fields["printer"] != self._layout.name:
+            problem = f"{where} belongs to the ledger of {fields['printer']}"
+        elif fields["type"] == "break":
+            problem = f"a break was recorded at {fields['at']}: {'; '.join(fields['faults'])}"
+        elif seq != self._seq + 1:
+            problem = f"records are missing or out of order: {where} is {seq}, after {self._seq}"
+        elif fields.get("prev") != before and not self._after_damage:
+            problem = f"the hash chain is broken at {where} (record {seq})"
+        if problem:
+            self._findings.append(self._finding(problem, before + self._hash, _job_of(record)))
+        if fields["type"] == "repair":
+            note = {key: fields[key] for key in ("at", "operator", "reason")}
+            self._acknowledged |= dict.fromkeys(fields["findings"], note)
+        self._after_damage, self._seq = False, seq
+        self._report.records += 1
+        self._report.jobs += fields["type"] == "job"
+        return record
+
+    def _not_as_recorded(self) -> Iterator[str]:
+        (total,) = self._db.execute("SELECT count(*) FROM file WHERE NOT deleted").fetchone()
+        self._report.files += total
+        expected = self._db.execute("SELECT path, sha256 FROM file WHERE NOT deleted")
+        for done, (path, sha256) in enumerate(expected):
+            if disk.sha256_if_readable(self._root + path) != sha256:
+                yield path
+            if not done % BATCH:
+                self._progress(f"{self._layout.name}: files", done, total)
+
+    def _not_recorded(self) -> Iterator[str]:
+        known = "SELECT 1 FROM file WHERE path = ? AND NOT deleted"
+        for path in _walk(self._root, ""):
+            if not (self._db.execute(known, (_as_text(path),)).fetchone() or _is_our_own(path)):
+                yield path
+
+    def _judge(self, path: str) -> None:
+        query = "SELECT sha256, deleted FROM file WHERE path = ?"
+        recorded, deleted = self._db.execute(query, (_as_text(path),)).fetchone() or (None, True)
+        exists, actual = (
+            os.path.lexists(self._root + path),
+            disk.sha256_if_readable(self._root + path),
+        )
+        if (actual and actual == recorded) or (deleted and not exists):
+            return
+        if not deleted and recorded in map(disk.sha256_if_readable, self._layout.staging.glob("*")):
+            return  # recorded, and a crash came before the rename
+        if deleted:
+            problem = "is not in the ledger"
+        elif not exists:
+            problem = "is missing"
+        else:
+            problem = "was altered" if actual else "cannot be read as a plain file"
+        job_id = Path(path).name.rpartition("_")[2].partition(".")[0] if recorded else None
+        evidence = file_evidence(recorded, exists, actual)
+        self._findings.append(Finding(self._layout.name, problem, job_id, path, evidence))
+
+    def _finding(self, problem: str, evidence: str, job_id: str | None = None) -> Finding:
+        return Finding(self._layout.name, problem, job_id, evidence=evidence)
+
+
+def _walk(root: str, folder: str) -> Iterator[str]:
+    """Everything but real folders, without following links."""
+    try:
+        entries = os.scandir(root + folder)
+    except FileNotFoundError:
+        return
+    with entries:
+        for entry in entries:
+            if entry.is_dir(follow_symlinks=False):
+                yield from _walk(root, f"{folder}{entry.name}/")
+            else:
+                yield folder + entry.name
+
+
+def _is_our_own(path: str) -> bool:
+    folder, _, name = path.rpartition("/")
+    if folder == STAGING:
+        return name == HEAD_DRAFT or STAGED_NAME.fullmatch(name) is not None
+    return path in (LEDGER, HEAD)
+
+
+def _as_text(path: str) -> str:
+    """A planted name need not be valid UTF-8."""
+    return path if path.isascii() else ascii(path)
+
+
+def _job_of(record: Record | None) -> str | None:
+    if not record:
+        return None
+    job = record.fields.get("job")
+    job_id = (job if isinstance(job, dict) else record.fields).get("job_id")
+    return None if job_id is None else str(job_id)
