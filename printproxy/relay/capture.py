@@ -1,0 +1,86 @@
+"""A job that is still open: its bytes go to a slot, under a marker that says how far it has got."""
+
+import secrets
+import time
+from dataclasses import dataclass, field
+from typing import Any
+
+from printproxy import clock
+from printproxy.archive.archivist import Archivist
+from printproxy.archive.job import Job, State
+from printproxy.archive.quiet import MAX_QUIET_BYTES, prints_nothing
+from printproxy.archive.records import Fields
+from printproxy.archive.sealing import Finished
+from printproxy.archive.slot import Extent, Slot
+
+
+def new_id() -> str:
+    return secrets.token_hex(8)
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Who is at the other end of a connection."""
+
+    client: str
+    remote_id: str | None = None
+    # A local program says how much it will send, so that half a document is never printed.
+    announced_bytes: int | None = None
+    session_id: str = field(default_factory=new_id)
+
+
+class Capture:
+    """`write` and `finish` block, and belong on the route's flusher."""
+
+    def __init__(self, archivist: Archivist, known: Fields) -> None:
+        self.began = time.monotonic()
+        self.size = 0
+        self.marked: State | None = None  # as far as the disk has confirmed
+        self.failure: OSError | None = None
+        self._archivist = archivist
+        self._known = {**known, "started_at": clock.stamp()}
+        self._ledger_size = archivist.store.known_size
+        self._slot: Slot | None = None
+        self._unstored = self._start = b""
+
+    def write(self, data: bytes, state: State) -> Extent | None:
+        """Make the bytes and the marker durable. After a failure, bytes are kept in memory."""
+        self.size += len(data)
+        if self.size <= MAX_QUIET_BYTES:
+            self._start += data
+        try:
+            if not self.failure:
+                return self._append(data, state)
+        except OSError as error:
+            self.failure = error
+            self._archivist.report_fault(error)
+        self._unstored += data
+        return None
+
+    def read(self, extent: Extent) -> bytes:
+        assert self._slot
+        return self._slot.read(extent)
+
+    @property
+    def is_quiet(self) -> bool:
+        return self.size <= MAX_QUIET_BYTES and prints_nothing(self._start)
+
+    def learn(self, **facts: Any) -> None:
+        """Add to what the next marker and the ledger will say."""
+        self._known.update(facts)
+
+    def finish(self, **outcome: Any) -> Finished:
+        facts = {"job_id": new_id(), "ended_at": clock.stamp(), **self._known, **outcome}
+        return Finished(Job(**facts), self._slot, self._ledger_size, self._unstored)
+
+    def _append(self, data: bytes, state: State) -> Extent:
+        if not self._slot:
+            self._slot = self._archivist.spool.take()
+            self._known["job_id"] = self._slot.job_id
+        marker = None
+        if state is not self.marked:
+            job = {**self._known, "state": state, "retry_allowed": False}
+            marker = {"job": job, "ledger_size": self._ledger_size}
+        extent = self._slot.append(data, marker)
+        self.marked = state
+        return extent

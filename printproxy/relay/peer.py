@@ -1,0 +1,169 @@
+"""One end of the relay, on a raw socket. This is where errno becomes "fin" or "rst".
+
+asyncio's streams will not do: they drop buffered bytes on a reset, and a failed write ends
+reading too. A till that closes over one unread status byte causes both.
+"""
+
+import asyncio
+import errno
+import fcntl
+import select
+import socket
+import struct
+import termios
+from contextlib import suppress
+
+from printproxy.relay.bell import Bell
+
+READ_BYTES = 1 << 20
+FIN, RST, ERROR, BY_PROXY = "fin", "rst", "error", "proxy"
+_INT = struct.Struct("i")
+_scratch = memoryview(bytearray(READ_BYTES))  # used on the loop's thread only
+
+
+def tune(sock: socket.socket) -> None:
+    """Accepted sockets inherit all of this from their listener."""
+    sock.setblocking(False)
+    # Status requests are a few bytes each, and someone is waiting for the answer.
+    sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    # Finds a dead peer in a minute. TCP_USER_TIMEOUT would cut off one that is out of paper.
+    sock.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
+    sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_KEEPIDLE, 20)
+    sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_KEEPINTVL, 10)
+    sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_KEEPCNT, 4)
+
+
+def reset(sock: socket.socket) -> None:
+    # A plain close, like transport.abort(), would send FIN and look like success.
+    sock.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+    sock.close()
+
+
+class Peer:
+    """At most one task receives and one sends. Closing wakes both."""
+
+    def __init__(self, sock: socket.socket) -> None:
+        sock.setblocking(False)
+        self.sent = 0
+        self.close_kind: str | None = None  # the first ending seen
+        self.broken = False  # a write failed: nothing more will get through
+        self._sock, self._fd = sock, sock.fileno()
+        self._loop = asyncio.get_running_loop()
+        self._readable, self._writable = Bell(), Bell()
+        self._watching = self._half_closed = self._closed = False
+        self._acknowledged_at_close = 0
+
+    async def receive(self, most: int = READ_BYTES) -> bytes:
+        """All that has arrived, or nothing at the end."""
+        while (data := self.receive_now(most)) is None:
+            if not self._watching:
+                self._watching = True
+                self._loop.add_reader(self._fd, self._on_readable)
+            await self._readable.wait()
+        return data
+
+    def receive_now(self, most: int = READ_BYTES) -> bytes | None:
+        if self._closed:
+            return b""
+        try:
+            count = self._sock.recv_into(_scratch, most)
+        except BlockingIOError:
+            return None
+        except OSError as error:
+            self._failed(error)
+            return b""
+        if not count:
+            self.close_kind = self.close_kind or FIN
+        return bytes(_scratch[:count])
+
+    def send_now(self, data: bytes | memoryview) -> int:
+        """What the kernel takes without waiting. May be called from another thread."""
+        if self.broken or self._closed:
+            return 0
+        try:
+            count = self._sock.send(data)
+        except BlockingIOError:
+            return 0
+        except OSError as error:
+            self._failed(error)
+            return 0
+        self.sent += count
+        return count
+
+    async def send(self, data: bytes) -> bool:
+        rest = memoryview(data)
+        while rest := rest[self.send_now(rest) :]:
+            if self.broken or self._closed:
+                return False
+            self._loop.add_writer(self._fd, self._writable.ring)
+            try:
+                await self._writable.wait()
+            finally:
+                if not self._closed:
+                    self._loop.remove_writer(self._fd)
+        return True
+
+    def half_close(self) -> None:
+        if not (self._closed or self._half_closed):
+            with suppress(OSError):  # already reset; whoever reads will learn of it
+                self._sock.shutdown(socket.SHUT_WR)
+                self._half_closed = True
+
+    @property
+    def acknowledged(self) -> int:
+        """Bytes that the other side's TCP stack has confirmed. Still right after a reset."""
+        if self._closed:
+            return self._acknowledged_at_close
+        # The queue counts our FIN as a byte.
+        return self.sent - max(self._queued(termios.TIOCOUTQ) - self._half_closed, 0)
+
+    @property
+    def unread(self) -> int:
+        return 0 if self._closed else self._queued(termios.FIONREAD)
+
+    @property
+    def hung_up(self) -> bool:
+        """Its FIN or RST has arrived, even if behind bytes that are not read yet."""
+        return self._closed or bool(self._poll(select.POLLRDHUP))
+
+    @property
+    def lost(self) -> bool:
+        """The connection is gone with bytes undelivered, or without a FIN."""
+        if self.broken:
+            return True
+        return bool(self._poll(select.POLLHUP)) and self.acknowledged < self.sent
+
+    def close(self, *, with_reset: bool = False) -> None:
+        if self._closed:
+            return
+        self._acknowledged_at_close = self.acknowledged
+        self.close_kind = self.close_kind or BY_PROXY
+        self._closed = True
+        self._loop.remove_reader(self._fd)
+        self._loop.remove_writer(self._fd)
+        if with_reset:
+            reset(self._sock)
+        else:
+            self._sock.close()
+        self._readable.ring()
+        self._writable.ring()
+
+    def _on_readable(self) -> None:
+        # Staying registered between reads saves two system calls a status request.
+        if not self._readable.ring():
+            self._watching = False
+            self._loop.remove_reader(self._fd)
+
+    def _failed(self, error: OSError) -> None:
+        self.broken = True
+        # Linux reports a reset that follows a FIN as EPIPE, and only to the first call that asks.
+        kinds = {errno.EPIPE: FIN, errno.ECONNRESET: RST}
+        self.close_kind = self.close_kind or kinds.get(error.errno or 0, ERROR)
+
+    def _queued(self, request: int) -> int:
+        return int(_INT.unpack(fcntl.ioctl(self._fd, request, bytes(_INT.size)))[0])
+
+    def _poll(self, events: int) -> list[tuple[int, int]]:
+        poller = select.poll()
+        poller.register(self._fd, events)
+        return poller.poll(0)
