@@ -1,0 +1,42 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PYTEST := $(BIN)/pytest -q -rs
+
+.PHONY: demo test lint campaign check-wheel check-systemd programs
+
+demo: .venv/runs
+	@$(BIN)/printproxyctl demo --folder demo
+
+test: .venv/develops programs
+	$(PYTEST) -n 5 --dist worksteal
+
+campaign: .venv/develops programs
+	$(PYTEST) -m campaign --timeout 3600
+
+lint: .venv/develops
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+check-wheel: .venv/develops
+	scripts/check-wheel.sh
+
+check-systemd: .venv/develops
+	scripts/check-systemd.sh
+
+programs:
+	@tests/install-programs.sh
+
+# Some systems ship venv without ensurepip; as root, the missing package is installed.
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit("printproxy needs Python 3.11 or newer" if sys.version_info < (3, 11) else 0)'
+	$(PYTHON) -m venv .venv || { [ "$$(id -u)" = 0 ] && apt-get update -qq && apt-get install -qq python3-venv && $(PYTHON) -m venv .venv; }
+
+.venv/runs: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install -q -e '.[console]'
+	@touch $@
+
+.venv/develops: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install -q -e '.[dev]'
+	@touch $@ .venv/runs

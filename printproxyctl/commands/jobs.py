@@ -1,0 +1,92 @@
+import json
+import time
+from collections.abc import Iterator
+from itertools import islice
+from typing import Annotated
+
+import typer
+
+from printproxy import clock
+from printproxy.archive import reader
+from printproxy.archive.job import State
+from printproxy.archive.listing import Entry, newest_of_all
+from printproxy.period import Period
+from printproxyctl.output import AsJson, Printer, Since, Until, say, say_json, say_table
+from printproxyctl.site import Site, open_site
+
+TABLE_ROWS, FOLLOW_SECONDS = 50, 0.25
+HEADINGS = ["Time", "Job", "Printer", "State", "Bytes", "From", "Note"]
+
+
+def command(
+    ctx: typer.Context,
+    printer: Printer = None,
+    since: Since = None,
+    until: Until = None,
+    state: Annotated[State | None, typer.Option(case_sensitive=False, metavar="STATE")] = None,
+    limit: Annotated[
+        int | None, typer.Option(min=0, help="Only the newest N; 0 is all. A table shows 50.")
+    ] = None,
+    everything: Annotated[bool, typer.Option("--all", help="Status polls too.")] = False,
+    follow: Annotated[
+        bool, typer.Option("--follow", "-f", help="Print new jobs as they come, a line each.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """List jobs, oldest first."""
+    site, period = open_site(ctx), Period.parse(since, until)
+
+    def is_wanted(entry: Entry) -> bool:
+        job = entry.job
+        return (
+            (everything or entry.prints) and job.started_at in period and state in (None, job.state)
+        )
+
+    if follow:
+        for entry in filter(is_wanted, _arrivals(site, printer)):
+            cells = (str(cell) for cell in _row(site, entry))
+            say(json.dumps(entry.to_fields()) if as_json else "  ".join(cells).rstrip())
+    most = limit if limit is not None or as_json or since else TABLE_ROWS
+    newest = filter(is_wanted, newest_of_all(site.layouts(printer), site.keyring))
+    entries = list(islice(newest, most or None))[::-1]
+    if as_json:
+        say_json([entry.to_fields() for entry in entries])
+    elif entries:
+        say_table(HEADINGS, (_row(site, entry) for entry in entries))
+        if next(newest, None):
+            say("There are older jobs: use --since or --limit.")
+    else:
+        say("No jobs.")
+
+
+def _row(site: Site, entry: Entry) -> list[object]:
+    job, repeats = entry.job, len(entry.history[0].fields.get("repeats", ()))
+    notes = [
+        job.alert and (job.error or job.boundary_reason),
+        not entry.prints and "prints nothing",
+        repeats and f"and {repeats} like it",
+        entry.deleted and "files deleted by retention",
+    ]
+    return [
+        clock.local(job.started_at),
+        job.job_id,
+        site.settings.printer_label(entry.layout.name),
+        job.state,
+        job.client_bytes,
+        job.remote_id or job.client.partition(":")[0],
+        "; ".join(note for note in notes if note),
+    ]
+
+
+def _arrivals(site: Site, printer: str | None) -> Iterator[Entry]:
+    seen = {
+        layout: next((last.end for last in reader.records_backward(layout.ledger)), 0)
+        for layout in site.layouts(printer)
+    }
+    while True:
+        for layout in site.layouts(printer):
+            for record in site.store(layout).authentic(seen.get(layout, 0)):
+                seen[layout] = record.end
+                if record.type == "job":
+                    yield Entry.of(layout, [record])
+        time.sleep(FOLLOW_SECONDS)

@@ -1,0 +1,36 @@
+import typer
+
+from printproxy import clock
+from printproxy.archive.job import STORE_FORWARD
+from printproxy.archive.open_jobs import OpenJobs
+from printproxyctl.output import AsJson, Printer, say, say_json, say_table
+from printproxyctl.site import open_site
+
+
+def command(ctx: typer.Context, printer: Printer = None, as_json: AsJson = False) -> None:
+    """List the store_forward jobs that wait to be sent, in order, or wait for a decision."""
+    site = open_site(ctx)
+    waiting = [
+        (layout.name, job)
+        for layout in site.layouts(printer)
+        for job in OpenJobs(site.store(layout)).refresh().jobs.values()
+        if job.delivery_mode == STORE_FORWARD
+    ]
+    if as_json:
+        say_json([{**vars(job), "printer": name} for name, job in waiting])
+    elif waiting:
+        label = site.settings.printer_label
+        rows = (
+            [
+                clock.local(job.started_at),
+                job.job_id,
+                label(name),
+                job.state,
+                job.client_bytes,
+                "needs a decision" if job.alert else job.error,
+            ]
+            for name, job in waiting
+        )
+        say_table(["Time", "Job", "Printer", "State", "Bytes", "Note"], rows)
+    else:
+        say("The queue is empty.")
