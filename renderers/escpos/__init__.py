@@ -1,0 +1,1 @@
+"""The interpreter: frames ESC/POS commands and lays out what they print."""

@@ -1,0 +1,109 @@
+"""The renderer's interface: a job's bytes in; text, PDF, PNG and a summary out."""
+
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+from renderers import continuation, foreign, pictures
+from renderers.carry import Carry
+from renderers.document import Document, Picture
+from renderers.escpos.interpreter import finish, notice_page
+from renderers.options import RenderOptions, check_codepage, check_profile
+from renderers.output import dump, summary, text
+
+
+class Rendering:
+    """One job, interpreted. Pictures are read, once, by the first output that needs them."""
+
+    def __init__(self, data: bytes, options: RenderOptions, held: Carry) -> None:
+        self._data, self._options, self._held = data, options, held
+        self._language = _foreign_language(data, held)
+        escpos = b"" if self._language else data
+        run = continuation.resume(escpos, options, held)
+        self.carry = continuation.carry_after(run, held, len(escpos)).pack()
+        run = continuation.whole_receipt(escpos, options, held, run) or run
+        self._laid_out = finish(run.printer, run.stream, run.ending)
+        self.warnings = run.printer.all_warnings()
+        self.status = "incomplete" if self.warnings else "complete"
+        if self._language:
+            label = f"Not ESC/POS: this job is {self._language}"
+            self._laid_out.pages = [notice_page(run.printer, label)]
+            self.status, self.warnings = "not_escpos", [f"offset 0: {label}"]
+        self.prints = bool(self._laid_out.pages)
+        self._carried_bytes = max(-run.origin, 0) if self.prints else 0
+
+    @cached_property
+    def _composed(self) -> Document:
+        pictures.compose(self._laid_out)
+        return self._laid_out
+
+    @cached_property
+    def document(self) -> Document:
+        found = [block for block in self._composed.blocks() if isinstance(block, Picture)]
+        if found:
+            from renderers.ocr import reader
+
+            pictures.scan(found)
+            reader.read(found, self._options.ocr_lang)
+        return self._composed
+
+    def text(self) -> str:
+        return self._text
+
+    @cached_property
+    def _text(self) -> str:
+        return text.clean_text(self.document)
+
+    def dump(self) -> str:
+        data = b"" if self._language else self._data
+        return dump.listing(data, self._options, self._held, self.warnings)
+
+    def pdf(self) -> bytes:
+        from renderers.output import pdf  # ReportLab takes longer to load than a job to render
+
+        return pdf.draw(self.document)
+
+    def png(self) -> bytes:
+        from renderers.output import png
+
+        return png.draw(self._composed)
+
+    def summary(self) -> dict[str, Any]:
+        return {
+            "status": self.status,
+            "language": self._language or "ESC/POS",
+            "prints": self.prints,
+            "carried_bytes": self._carried_bytes,
+            "text": self.text(),
+            **summary.contents(self.document),
+            "warnings": list(self.warnings),
+        }
+
+
+def render(
+    data: bytes, options: RenderOptions, carry: bytes = b"", *, new_connection: bool = True
+) -> Rendering:
+    """Interpret a job. `carry` is that of the same printer's previous job."""
+    return Rendering(data, _checked(options), _held(carry, new_connection))
+
+
+def advance(data: bytes, options: RenderOptions, carry: bytes, *, new_connection: bool) -> bytes:
+    """The carry that `render` would give, without the rendering."""
+    held = _held(carry, new_connection)
+    escpos = b"" if _foreign_language(data, held) else data
+    run = continuation.resume(escpos, _checked(options), held)
+    return continuation.carry_after(run, held, len(escpos)).pack()
+
+
+def _checked(options: RenderOptions) -> RenderOptions:
+    profile = check_profile(options.profile) if options.profile else None
+    return replace(options, codepage=check_codepage(options.codepage), profile=profile)
+
+
+def _held(carry: bytes, new_connection: bool) -> Carry:
+    held = Carry.unpack(carry)
+    return held.after_hang_up() if new_connection else held
+
+
+def _foreign_language(data: bytes, held: Carry) -> str | None:
+    return None if held.line or held.skip else foreign.language_of(data)

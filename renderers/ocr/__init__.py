@@ -1,0 +1,1 @@
+"""Recognises the text in receipts that arrive as pixels."""

@@ -1,0 +1,1 @@
+"""The outputs. Each reads the same `Document`."""
