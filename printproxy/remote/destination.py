@@ -78,8 +78,8 @@ class Destination(Protocol):
     async def submit(self, prepared: Job, timeout: float | None = None) -> Outcome:
         """Hand over what `prepare` returned, once. Every fault comes back as an outcome."""
 
-    async def recover(self, remote_id: str) -> Outcome:
-        """What the archive knows of a submission that a crash cut short. Sends nothing."""
+    async def recover(self, remote_id: str, since: float) -> Outcome:
+        """What the archive knows of a submission begun at that Unix time. Sends nothing."""
 
     async def cancel(self, remote_id: str, spooler_job_id: str) -> Cancellation:
         """Cancel that job, after checking that it is still ours."""

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal, Self
 
 from printproxy.errors import PrintProxyError
 
@@ -53,6 +53,14 @@ class Outcome:
     message: str
     spooler_job_id: str | None = None
     transient: bool = False  # a FAILED job might succeed later or elsewhere
+
+    @classmethod
+    def from_fields(cls, stored: dict[str, Any]) -> Self:
+        return cls(**stored | {"result": Result(stored["result"])})
+
+
+NEVER_SUBMITTED = Outcome(Result.FAILED, "a restart came before the job was submitted")
+INTERRUPTED = Outcome(Result.UNKNOWN, "a restart came while the job was being submitted")
 
 
 class JobRefusedError(PrintProxyError):

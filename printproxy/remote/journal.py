@@ -6,8 +6,8 @@ SUBMITTING may have. Only proof that nothing was accepted leads back to RECEIVED
 carry a message for the peer, which enters the outbox in the same commit.
 """
 
+import asyncio
 import dataclasses
-import fcntl
 import hashlib
 import json
 import shutil
@@ -22,6 +22,7 @@ from printproxy.errors import PrintProxyError
 from printproxy.remote import outbox
 from printproxy.remote.database import Database
 from printproxy.remote.jobs import Outcome, Result
+from printproxy.remote.locks import hold_exclusively
 from printproxy.remote.outbox import Message, Outbox
 
 FILE_NAME = "journal.sqlite3"
@@ -82,14 +83,10 @@ class Journal:
         try:
             for private in (folder, self._staging.parent, self._staging):
                 private.mkdir(mode=0o700, parents=True, exist_ok=True)
-            self._lock = self._staging.with_suffix(".lock").open("w")
         except OSError as error:
             raise PrintProxyError(f"cannot keep the journal in {folder}: {error}") from error
-        try:
-            fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            self._lock.close()
-            raise PrintProxyError(f"another process is already printing for {scope}") from None
+        busy = f"another process is already printing for {scope}"
+        self._lock = hold_exclusively(self._staging.with_suffix(".lock"), busy)
         self._database = Database(folder / FILE_NAME, _SCHEMA, _VERSION)
         self.outbox = Outbox(self._database, scope)
         for left_by_a_crash in self._staging.iterdir():
@@ -143,18 +140,26 @@ class Journal:
     ) -> Entry:
         """Record the intent to print. Raises StageError unless the job is RECEIVED."""
         change = "printer_id = ?, attempts = attempts + 1"
-        return await self._advance(job_id, Stage.SUBMITTING, change, printer_id, report)
+        return await self._advance(job_id, Stage.SUBMITTING, change, [printer_id], report)
 
     async def allow_retry(self, job_id: str, proof: Outcome) -> Entry:
         """Take a job back to RECEIVED, given the outcome which shows that nothing printed."""
         if proof.result is not Result.FAILED:
             raise StageError(f"job {job_id!r} may have printed and cannot be tried again")
-        return await self._advance(job_id, Stage.RECEIVED, "outcome = ?", None, None)
+        return await self._advance(job_id, Stage.RECEIVED, "outcome = NULL", [], None)
 
-    async def finish(self, job_id: str, outcome: Outcome, report: Message | None = None) -> Entry:
-        stored = json.dumps(dataclasses.asdict(outcome))
-        entry = await self._advance(job_id, Stage.FINISHED, "outcome = ?", stored, report)
-        shutil.rmtree(self._staging / _file_name(job_id), ignore_errors=True)
+    async def finish(
+        self,
+        job_id: str,
+        outcome: Outcome,
+        report: Message | None = None,
+        details: dict[str, Any] | None = None,
+    ) -> Entry:
+        """Record the outcome for good. `details` replaces what `admit` stored."""
+        values = [json.dumps(dataclasses.asdict(outcome)), json.dumps(details) if details else None]
+        change = "outcome = ?, details = coalesce(?, details)"
+        entry = await self._advance(job_id, Stage.FINISHED, change, values, report)
+        await asyncio.to_thread(shutil.rmtree, self._staging / _file_name(job_id), True)
         return entry
 
     async def get(self, job_id: str) -> Entry | None:
@@ -206,7 +211,7 @@ class Journal:
         return {row["key"]: json.loads(row["value"]) for row in rows}
 
     async def _advance(
-        self, job_id: str, stage: Stage, change: str, value: str | None, report: Message | None
+        self, job_id: str, stage: Stage, change: str, values: list[Any], report: Message | None
     ) -> Entry:
         def work(db: sqlite3.Connection) -> Entry:
             entry = self._find(db, job_id)
@@ -216,7 +221,7 @@ class Journal:
             row = db.execute(
                 f"UPDATE jobs SET {change}, stage = ?, updated = ? WHERE scope = ? AND id = ?"
                 " RETURNING *",
-                (value, stage, time.time(), self.scope, job_id),
+                (*values, stage, time.time(), self.scope, job_id),
             ).fetchone()
             self.outbox.add(db, report)
             return _entry(row)
@@ -236,10 +241,6 @@ def _file_name(text: str) -> str:
 
 
 def _entry(row: sqlite3.Row) -> Entry:
-    outcome = None
-    if row["outcome"]:
-        fields = json.loads(row["outcome"])
-        outcome = Outcome(Result(fields.pop("result")), **fields)
     return Entry(
         id=row["id"],
         fingerprint=row["fingerprint"],
@@ -247,6 +248,6 @@ def _entry(row: sqlite3.Row) -> Entry:
         stage=Stage(row["stage"]),
         printer_id=row["printer_id"],
         attempts=row["attempts"],
-        outcome=outcome,
+        outcome=Outcome.from_fields(json.loads(row["outcome"])) if row["outcome"] else None,
         updated=row["updated"],
     )

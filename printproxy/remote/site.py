@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Iterable
 
 from printproxy.remote.destination import Destination, Printer
-from printproxy.remote.jobs import JobRefusedError, Outcome, Result
+from printproxy.remote.jobs import INTERRUPTED, NEVER_SUBMITTED, JobRefusedError, Outcome
 from printproxy.remote.journal import Entry, Journal, Stage
 
 
@@ -25,7 +25,7 @@ class Site:
     async def recover(self, journal: Journal, entry: Entry) -> Outcome:
         """The outcome of a job that a restart left unfinished. Nothing is sent again."""
         if entry.stage is Stage.RECEIVED:
-            return Outcome(Result.FAILED, "a restart came before the job was submitted")
+            return NEVER_SUBMITTED
         if destination := self.destinations.get(entry.printer_id or ""):
-            return await destination.recover(journal.remote_id(entry.id))
-        return Outcome(Result.UNKNOWN, "a restart came while the job was being submitted")
+            return await destination.recover(journal.remote_id(entry.id), entry.updated)
+        return INTERRUPTED

@@ -1,0 +1,133 @@
+"""One of the proxy's routes as a destination. The daemon prints; its ledger says how that went."""
+
+import asyncio
+import dataclasses
+import threading
+import time
+from concurrent.futures import Future
+from contextlib import suppress
+
+from printproxy.archive import job as archive
+from printproxy.archive.records import Fields
+from printproxy.archive.store import Store
+from printproxy.control import client
+from printproxy.errors import ConfigError, PrintProxyError
+from printproxy.remote import documents, evidence
+from printproxy.remote.destination import Printer, PrinterState, ScanError
+from printproxy.remote.jobs import INTERRUPTED, Cancellation, Format, Job, Outcome, Result
+from printproxy.remote.print_head import PrintHead, print_head
+from printproxy.remote.raster import RasterRequest, rasterise
+from printproxy.settings import ProxyConfig, Settings
+from printproxy.settings.proxy import ZPL_PROFILE
+
+_RECOVERY_SECONDS = 10  # for the daemon to finish a job that it took just before our crash
+
+
+class RouteDestination:
+    def __init__(self, settings: Settings, route: ProxyConfig, store: Store) -> None:
+        self.id = route.id
+        self._settings = settings
+        self._route = route
+        self._store = store
+        zpl = route.profile == ZPL_PROFILE
+        self._head = None if zpl else print_head(route)
+        if not (zpl or self._head):
+            raise ConfigError(
+                f"REMOTE_PRINTERS has {route.id}, but a {route.profile} cannot print the pictures "
+                "that a PDF becomes: take it off the list"
+            )
+        self._format = Format.ZPL if zpl else Format.PDF
+
+    async def describe(self) -> Printer:
+        report = await self._report()
+        running = "refusal" in report
+        ready = running and not report["refusal"]
+        reasons: tuple[str, ...] = ()
+        if running and report["reachable"] is False:
+            reasons = ("offline-report",)
+        elif not ready:
+            reasons = ("other-error",) if running else ("offline-report", "shutdown")
+        busy = report.get("clients", 0)
+        working = PrinterState.PROCESSING if busy else PrinterState.IDLE
+        return Printer(
+            id=self.id,
+            name=self._route.name,
+            formats=frozenset({self._format}),
+            state=working if ready else PrinterState.STOPPED,
+            accepting_jobs=ready,
+            reasons=reasons,
+            active_jobs=busy,
+            uri=f"socket://{self._route.printer}",
+            driver="ZPL" if self._format is Format.ZPL else "ESC/POS",
+        )
+
+    async def prepare(self, job: Job) -> Job:
+        documents.check(job, frozenset({self._format}), self._route.name)
+        if self._head:
+            job = await self._rasterised(job, self._head)
+        limit = self._settings.max_job_bytes
+        return await asyncio.to_thread(documents.with_copies_written_out, job, limit)
+
+    async def submit(self, prepared: Job, timeout: float | None = None) -> Outcome:
+        began = time.time()
+        try:
+            record = await asyncio.wrap_future(self._hand_over(prepared, timeout))
+        except client.NotSubmittedError as error:
+            return Outcome(Result.FAILED, str(error), transient=True)
+        except client.OutcomeUnknownError as error:
+            recorded = await self._recorded(prepared.remote_id, began)
+            return recorded or Outcome(Result.UNKNOWN, str(error))
+        return evidence.outcome_of(record)
+
+    async def recover(self, remote_id: str, since: float) -> Outcome:
+        with suppress(TimeoutError, ScanError):
+            async with asyncio.timeout(_RECOVERY_SECONDS):
+                while remote_id in (await self._report()).get("remote_ids", ()):
+                    await asyncio.sleep(0.1)
+        return await self._recorded(remote_id, since) or INTERRUPTED
+
+    async def cancel(self, remote_id: str, spooler_job_id: str) -> Cancellation:
+        return Cancellation.UNSUPPORTED
+
+    async def _report(self) -> Fields:
+        """Empty while the daemon or this route is not running."""
+        try:
+            status = await asyncio.to_thread(client.daemon_status, self._settings)
+        except (OSError, PrintProxyError) as error:
+            raise ScanError(f"cannot ask printproxy about {self.id}: {error}") from error
+        return dict(status["routes"].get(self.id, {})) if status else {}
+
+    async def _rasterised(self, job: Job, head: PrintHead) -> Job:
+        target = job.document.with_suffix(".escpos")
+        request = RasterRequest(
+            source=str(job.document),
+            target=str(target),
+            dots=head.dots,
+            dpi=head.dpi,
+            cutter=head.cutter,
+            max_bytes=self._settings.max_job_bytes,
+            enlarge=job.options.scaling != "none",
+            landscape=job.options.orientation == "landscape",
+        )
+        await rasterise(request)
+        return dataclasses.replace(job, document=target)
+
+    def _hand_over(self, job: Job, timeout: float | None) -> Future[archive.Job]:
+        """Out of paper, this can take hours: it must hold up neither a shared pool nor our exit."""
+        future: Future[archive.Job] = Future()
+        future.set_running_or_notify_cancel()
+
+        def work() -> None:
+            try:
+                future.set_result(
+                    client.submit(self._settings, self.id, job.document, job.remote_id, timeout)
+                )
+            except Exception as error:
+                future.set_exception(error)
+
+        threading.Thread(target=work, name=f"{self.id}-submit", daemon=True).start()
+        return future
+
+    async def _recorded(self, remote_id: str, since: float) -> Outcome | None:
+        record = await asyncio.to_thread(evidence.find, self._store, remote_id, since)
+        return evidence.outcome_of(record) if record else None

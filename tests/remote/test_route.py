@@ -1,0 +1,128 @@
+import asyncio
+import time
+
+import pytest
+
+from printproxy.archive.job import State
+from printproxy.errors import ConfigError
+from printproxy.remote.configured import open_site
+from printproxy.remote.jobs import INTERRUPTED, JobRefusedError, Result
+from printproxy.remote.print_head import PrintHead, print_head
+from tests.remote.pdfs import pdf
+from tests.remote.sites import LABEL, print_on, staged
+from tests.rig import eventually
+
+EXPOSED = {"REMOTE_PRINTERS": "proxy-001", "rendering": False}
+
+
+def route(proxy):
+    return open_site(proxy.settings).destination("proxy-001")
+
+
+async def test_each_printer_gets_its_own_language(make_proxy, make_printer, tmp_path):
+    receipts, labels = make_printer(), make_printer()
+    keys = {"PRINTER_PROFILE": "default,zpl", "PDF_WIDTH_MM": 58}
+    proxy = make_proxy(
+        receipts, labels, **EXPOSED | keys | {"REMOTE_PRINTERS": "proxy-001,proxy-002"}
+    )
+    first, second = open_site(proxy.settings).destinations.values()
+    for destination, document in ((first, LABEL), (second, pdf())):
+        with pytest.raises(JobRefusedError, match="does not take"):
+            await print_on(destination, staged(tmp_path, document))
+    for destination, document in ((first, pdf()), (second, LABEL)):
+        outcome = await print_on(destination, staged(tmp_path, document, copies=2))
+        assert outcome.result is Result.ACCEPTED
+    assert labels.jobs == [LABEL * 2]
+    (raster,) = receipts.jobs
+    assert (
+        raster.startswith(b"\x1b@\x1dv0\x00\x30\x00") and raster == raster[: len(raster) // 2] * 2
+    )
+    (entry,) = proxy.sealed(1)
+    assert (entry.raw(), entry.job.remote_id) == (raster, "peer/1")
+
+
+async def test_a_remote_job_waits_for_the_till(make_proxy, printer, tmp_path):
+    proxy = make_proxy(printer, PRINTER_PROFILE="zpl", **EXPOSED)
+    began = time.time()
+    with proxy.connect() as till:
+        till.sendall(b"first half, ")
+        eventually(lambda: printer.jobs)
+        outcome = await print_on(route(proxy), staged(tmp_path, LABEL), timeout=0.5)
+        assert outcome.result is Result.UNKNOWN
+        recovering = asyncio.create_task(route(proxy).recover("peer/1", began))
+        till.sendall(b"second half")
+    assert (await recovering).result is Result.ACCEPTED
+    assert printer.jobs == [b"first half, second half", LABEL]
+    assert await route(proxy).recover("peer/1", time.time()) == INTERRUPTED
+
+
+async def test_the_outcome_is_the_ledgers(make_proxy, printer, tmp_path):
+    proxy = make_proxy(printer, PRINTER_PROFILE="zpl", PROBE_INTERVAL=0, **EXPOSED)
+    assert (await route(proxy).describe()).obstacle is None
+    printer.set_paper("out")
+    printing = asyncio.create_task(print_on(route(proxy), staged(tmp_path, LABEL * 200_000)))
+    await asyncio.to_thread(eventually, lambda: printer.connections and proxy.live()["delivering"])
+    printer.power_off()
+    assert (await printing).result is Result.UNKNOWN
+    assert proxy.sealed(1)[0].job.state is State.UNKNOWN_PRINT_STATE
+
+    outcome = await print_on(route(proxy), staged(tmp_path, LABEL))
+    assert (outcome.result, outcome.transient) == (Result.FAILED, True)
+    assert (await route(proxy).describe()).reasons == ("offline-report",)
+    proxy.stop()
+    assert (await print_on(route(proxy), staged(tmp_path, LABEL))).result is Result.FAILED
+    assert not (await route(proxy).describe()).accepting_jobs
+
+
+async def test_store_forward_accepts_for_a_printer_that_is_off(make_proxy, printer, tmp_path):
+    printer.power_off()
+    proxy = make_proxy(printer, PRINTER_PROFILE="zpl", DELIVERY_MODE="store_forward", **EXPOSED)
+    assert (await print_on(route(proxy), staged(tmp_path, LABEL))).result is Result.ACCEPTED
+    printer.power_on()
+    eventually(lambda: printer.jobs == [LABEL])
+
+
+async def test_copies_count_towards_the_size_limit(make_proxy, printer, tmp_path):
+    proxy = make_proxy(printer, start=False, PRINTER_PROFILE="zpl", MAX_JOB_BYTES=100, **EXPOSED)
+    with pytest.raises(JobRefusedError, match="MAX_JOB_BYTES is 100"):
+        await route(proxy).prepare(staged(tmp_path, LABEL, copies=3))
+
+
+@pytest.mark.parametrize(
+    ("profile", "paper_mm", "head"),
+    [
+        ("", 80, PrintHead(576, 203.2)),
+        ("", 58, PrintHead(384, 203.2)),
+        ("TM-T20II", 80, PrintHead(576, 203.2)),
+        ("TM-T88V", 80, PrintHead(512, 180)),
+        ("POS-5890", 80, PrintHead(384, 203.2, cutter=False)),
+    ],
+)
+def test_print_heads(make_proxy, printer, profile, paper_mm, head):
+    proxy = make_proxy(printer, start=False, PRINTER_PROFILE=profile, PDF_WIDTH_MM=paper_mm)
+    assert print_head(proxy.settings.proxy_configs[0]) == head
+
+
+@pytest.mark.parametrize(
+    ("keys", "reason"),
+    [
+        ({"REMOTE_PRINTERS": "proxy-002"}, "no route"),
+        ({"REMOTE_PRINTERS": "Office"}, "cups:Office"),
+        ({"REMOTE_PRINTERS": "cups:a/b"}, "lpstat"),
+        ({"REMOTE_PRINTERS": "cups:Office,cups:office"}, "repeats"),
+        ({"REMOTE_ZPL_QUEUES": "Labels"}, "add cups:Labels"),
+        ({"CUPS_SERVER": "http://localhost"}, "HOST"),
+        ({"CONTROL_REFRESH_INTERVAL": 4}, "equal to 5"),
+        ({"REMOTE_PRINTERS": "proxy-001", "PRINTER_PROFILE": "TM-U220"}, "cannot print"),
+    ],
+)
+def test_bad_settings(make_proxy, printer, keys, reason):
+    with pytest.raises(ConfigError, match=reason):
+        open_site(make_proxy(printer, start=False, **keys).settings)
+
+
+def test_nothing_is_exposed_by_default_and_spelling_is_forgiven(make_proxy, printer):
+    proxy = make_proxy(printer, start=False)
+    assert not open_site(proxy.settings).destinations
+    proxy.configure(REMOTE_PRINTERS=" Proxy-001 , CUPS: Office,")
+    assert list(open_site(proxy.settings).destinations) == ["proxy-001", "cups:Office"]
