@@ -11,17 +11,11 @@ from emulator.personality import Personality
 from emulator.printer import Printer
 from emulator.status import Sensors, StatusResponder
 from tests.programs import need
+from tests.rig import eventually
 
 
 def connect(printer):
     return socket.create_connection((printer.host, printer.port), timeout=10)
-
-
-def until(condition):
-    deadline = time.monotonic() + 10
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.005)
 
 
 def ask(client, request):
@@ -42,7 +36,7 @@ def test_jobs_are_kept_in_order_and_empty_connections_only_counted():
         for payload in (b"one", b"", b"two"):
             with connect(printer) as client:
                 client.sendall(payload)
-        until(lambda: printer.jobs == [b"one", b"two"])
+        eventually(lambda: printer.jobs == [b"one", b"two"])
         assert (printer.connections, printer.most_at_once) == (3, 1)
 
 
@@ -50,9 +44,9 @@ def test_a_second_connection_waits_its_turn():
     with Printer() as printer, connect(printer) as first, connect(printer) as second:
         second.sendall(b"second")
         first.sendall(b"first")
-        until(lambda: printer.jobs == [b"first"] and printer.most_at_once == 2)
+        eventually(lambda: printer.jobs == [b"first"] and printer.most_at_once == 2)
         first.close()
-        until(lambda: printer.jobs == [b"first", b"second"])
+        eventually(lambda: printer.jobs == [b"first", b"second"])
 
 
 def test_a_second_connection_is_refused():
@@ -86,14 +80,14 @@ def test_refuses_just_after_a_close():
         client.shutdown(socket.SHUT_WR)
         assert client.recv(1) == b""
         assert refuses(printer)
-        until(lambda: not refuses(printer))
+        eventually(lambda: not refuses(printer))
 
 
 def test_a_slow_printer_takes_its_time():
     with Printer(Personality(bytes_per_second=10_000)) as printer, connect(printer) as client:
         started = time.monotonic()
         client.sendall(bytes(2200))
-        until(lambda: printer.jobs == [bytes(2200)])
+        eventually(lambda: printer.jobs == [bytes(2200)])
         assert time.monotonic() - started >= 0.19
 
 

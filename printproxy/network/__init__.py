@@ -1,0 +1,1 @@
+"""What needs privileges: a virtual address for each printer, and the firewall table."""
