@@ -10,9 +10,11 @@ T = TypeVar("T")
 
 
 def _split(value: object) -> object:
-    if isinstance(value, str):
-        return [part.strip() for part in value.strip(" ,").split(",")]
-    return value
+    return [part.strip() for part in value.split(",")] if isinstance(value, str) else value
+
+
+def _split_loosely(value: object) -> object:
+    return _split(value.rstrip(" ,") if isinstance(value, str) else value)
 
 
 def _lower(value: object) -> object:
@@ -25,7 +27,9 @@ def _absolute(path: Path) -> Path:
     return path
 
 
-Listed = Annotated[tuple[T, ...], NoDecode, BeforeValidator(_split)]
+Listed = Annotated[tuple[T, ...], NoDecode, BeforeValidator(_split_loosely)]
+# Here an empty entry keeps the default for its route, so a comma at the end counts.
+ListedWithGaps = Annotated[tuple[T, ...], NoDecode, BeforeValidator(_split)]
 AnyCase = BeforeValidator(_lower)
 FullPath = Annotated[Path, AfterValidator(_absolute)]
 Port = Annotated[int, Field(ge=1, le=65535)]

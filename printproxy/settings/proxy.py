@@ -12,6 +12,7 @@ from printproxy.settings.fields import (
     Count,
     FullPath,
     Listed,
+    ListedWithGaps,
     Port,
     Seconds,
     SecondsOrOff,
@@ -22,7 +23,6 @@ ZPL_PROFILE = "zpl"
 
 
 def _profile(name: str) -> str:
-    """An empty entry keeps the default for that route."""
     if name.lower() == ZPL_PROFILE:
         return ZPL_PROFILE
     return name and check_profile(name)
@@ -53,10 +53,10 @@ class ProxyKeys(BaseModel):
         description="The printers' own addresses, in the same order as LISTEN_IP."
     )
     printer_port: Listed[Port] = Field((9100,), description="One port, or one a route.")
-    printer_name: Listed[str] = Field(
+    printer_name: ListedWithGaps[str] = Field(
         (), description="Names shown in listings; one, or one a route. Unset: the route id."
     )
-    printer_profile: Listed[Annotated[str, AfterValidator(_profile)]] = Field(
+    printer_profile: ListedWithGaps[Annotated[str, AfterValidator(_profile)]] = Field(
         (), description="A python-escpos profile, or zpl; one, or one a route. Unset: Epson's."
     )
     default_codepage: Listed[Annotated[str, AfterValidator(check_codepage)]] = Field(

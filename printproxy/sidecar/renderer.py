@@ -86,7 +86,7 @@ class Renderer:
         return future
 
     def _run(self, task: Task) -> Result:
-        for _ in range(2):  # a worker can be killed for reasons that are not this job's
+        for is_last_try in (False, True):  # a worker may be killed through no fault of the job
             future = self._finished(task)
             try:
                 return future.result()
@@ -97,7 +97,12 @@ class Renderer:
                 error = f"rendering took more than {KILL_SECONDS} s"
             except MemoryError:
                 error = "rendering needed too much memory"
-            except (OSError, BrokenExecutor):
+            except BrokenExecutor:
+                self.__exit__()
+                if is_last_try:
+                    raise InterruptedError("the rendering process does not start") from None
+                continue
+            except OSError:
                 raise  # not the job's fault, so it stays in the backlog
             except Exception as failure:
                 error = f"the renderer failed: {type(failure).__name__}"

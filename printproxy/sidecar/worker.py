@@ -5,6 +5,7 @@ import hashlib
 import os
 import resource
 import signal
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -41,11 +42,12 @@ class Result:
 
 def confine() -> None:
     ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
-    os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
     os.nice(19)
     resource.setrlimit(resource.RLIMIT_AS, (MEMORY_BYTES, MEMORY_BYTES))
-    Path("/proc/self/oom_score_adj").write_text("1000")
     os.environ["OMP_THREAD_LIMIT"] = "1"
+    with suppress(OSError):  # some containers forbid these
+        os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
+        Path("/proc/self/oom_score_adj").write_text("1000")
 
 
 def perform(task: Task) -> Result:

@@ -78,7 +78,8 @@ def test_fin_passes_both_ways_and_the_cap_limits_only_the_stored_reply(by_hand):
     with proxy.connect() as till:
         till.sendall(receipt("CUPS"))
         till.shutdown(socket.SHUT_WR)
-        assert read_all(printer := accept()) == receipt("CUPS")
+        printer = accept()
+        assert read_all(printer) == receipt("CUPS")
         threading.Thread(target=lambda: (printer.sendall(NOISE), printer.close())).start()
         assert read_all(till) == NOISE
     job = proxy.sealed(1)[0].job
