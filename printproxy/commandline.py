@@ -5,12 +5,15 @@ import os
 import pkgutil
 import sys
 from collections.abc import Callable
-from typing import Any
+from typing import Annotated, Any
 
 import typer
 from typer.core import TyperGroup
 
 from printproxy.errors import PrintProxyError
+from printproxy.terminal import printable
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
 def commands_in(package: str) -> type[TyperGroup]:
@@ -41,10 +44,3 @@ def run(program: Callable[[], object]) -> None:
             hint = ". Try again with sudo."
         print(f"Error: {printable(str(error))}{hint}", file=sys.stderr)
         sys.exit(error.exit_code if isinstance(error, PrintProxyError) else 1)
-
-
-def printable(text: str) -> str:
-    """Text from files and clients, with nothing left that a terminal would obey."""
-    return "".join(
-        char if char.isprintable() or char == "\n" else ascii(char)[1:-1] for char in text
-    )

@@ -46,8 +46,9 @@ def check(settings: Settings) -> dict[str, Store]:
 
 def serve(settings: Settings) -> None:
     os.umask(0o077)
-    stores = check(settings)
+    check_storage(settings)  # before any folder is made
     with exclusive_use(settings):
+        stores = check(settings)  # under the lock, so that the key cannot be rotated meanwhile
         configure_logs(settings.log_dir)
         most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
         resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))

@@ -54,6 +54,7 @@ class Job:
     reply_bytes: int = 0
     reply_sha256: str | None = None
     reply_hex: str | None = None
+    longest_gap_ms: int | None = None  # between two reads of print data
     boundary_reason: str | None = None
     client_fin_received: bool = False
     client_close_kind: str | None = None

@@ -44,7 +44,8 @@ class Entry:
     @property
     def prints(self) -> bool:
         """False for status polls and the like, which listings hide by default."""
-        return self.job.stem is not None and (self.rendering or {}).get("prints", True)
+        inked = self.job.stem is not None and (self.rendering or {}).get("prints", True)
+        return inked or self.job.alert
 
     def path(self, suffix: str) -> Path | None:
         stem = self.job.stem

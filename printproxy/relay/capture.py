@@ -42,6 +42,8 @@ class Capture:
         self._ledger_size = archivist.store.known_size
         self._slot: Slot | None = None
         self._unstored = self._start = b""
+        self._last_printing: float | None = None
+        self._longest_gap_ms: int | None = None
 
     def write(self, data: bytes, state: State) -> Extent | None:
         """Make the bytes and the marker durable. After a failure, bytes are kept in memory."""
@@ -65,13 +67,28 @@ class Capture:
     def is_quiet(self) -> bool:
         return self.size <= MAX_QUIET_BYTES and prints_nothing(self._start)
 
+    def saw_printing(self, now: float) -> None:
+        if self._last_printing is not None:
+            gap = round((now - self._last_printing) * 1000)
+            self._longest_gap_ms = max(self._longest_gap_ms or 0, gap)
+        self._last_printing = now
+
+    def overlook_pause(self) -> None:
+        """It was we who stopped reading."""
+        self._last_printing = None
+
     def learn(self, **facts: Any) -> None:
         """Add to what the next marker and the ledger will say."""
         self._known.update(facts)
 
     def finish(self, **outcome: Any) -> Finished:
         facts = {"job_id": new_id(), "ended_at": clock.stamp(), **self._known, **outcome}
-        return Finished(Job(**facts), self._slot, self._ledger_size, self._unstored)
+        return Finished(
+            Job(**facts, longest_gap_ms=self._longest_gap_ms),
+            self._slot,
+            self._ledger_size,
+            self._unstored,
+        )
 
     def _append(self, data: bytes, state: State) -> Extent:
         if not self._slot:

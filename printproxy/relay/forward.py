@@ -57,11 +57,14 @@ class Forward:
             if not (is_poll and self._job):
                 self.last_printing = time.monotonic()
             job = self._open_job()
+            if not is_poll:
+                job.saw_printing(self.last_printing)
             if job.size + len(chunk) > limit:
                 await self._keep(job, chunk[: limit - job.size])
                 raise Refused("max_job_bytes")
             await self._store(job, chunk)
             while self._ahead >= rules.READ_AHEAD and announced is None:
+                job.overlook_pause()
                 await self._room.wait()
         if announced is not None and announced != (self._job.size if self._job else 0):
             self._open_job()  # the submitter is owed a record, even of nothing

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any, Self
 
 from pebble import ProcessExpired, ProcessPool
-from renderers.options import RenderOptions
 
 from printproxy.archive import disk
 from printproxy.archive.job import Job
@@ -15,6 +14,7 @@ from printproxy.archive.layout import CLEAN_TEXT, DUMP, PDF, RAW
 from printproxy.archive.store import Store
 from printproxy.settings import Settings
 from printproxy.sidecar.worker import Result, Task, confine, perform
+from renderers.options import RenderOptions
 
 KILL_SECONDS, JOBS_PER_WORKER = 120, 2000
 SUFFIXES = {"text": CLEAN_TEXT, "pdf": PDF, "dump": DUMP}
@@ -112,4 +112,6 @@ class Renderer:
 
 def _task(store: Store, job: Job, options: RenderOptions, carry: bytes, *outputs: Any) -> Task:
     source = store.layout.file(job.stem, RAW) if job.stem else bytes.fromhex(job.inline_hex or "")
+    if isinstance(source, Path) and not source.exists():
+        store.settle()
     return Task(source, job.client_sha256 or "", options, carry, job.part == 0, *outputs)

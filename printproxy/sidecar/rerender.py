@@ -3,11 +3,9 @@
 import os
 from itertools import islice
 
-from renderers.options import RenderOptions
-
 from printproxy.archive import reader
 from printproxy.archive.findings import Finding, file_evidence
-from printproxy.archive.job import Job
+from printproxy.archive.job import DUPLEX, STORE_FORWARD, Job
 from printproxy.archive.layout import RAW
 from printproxy.archive.listing import Entry, find_job
 from printproxy.archive.records import Fields
@@ -15,6 +13,7 @@ from printproxy.archive.store import Store
 from printproxy.errors import PrintProxyError
 from printproxy.sidecar.renderer import Renderer
 from printproxy.sidecar.worker import Result
+from renderers.options import RenderOptions
 
 LOGO_JOBS = 50
 
@@ -34,8 +33,8 @@ class Rerenderer:
 
     def rerender(self, entry: Entry, signature: Fields) -> Result:
         job = entry.job
-        if not job.stem or entry.deleted:
-            raise PrintProxyError(f"job {job.job_id} has no files to render")
+        if not job.stem or entry.deleted or job.delivery_mode not in (DUPLEX, STORE_FORWARD):
+            raise PrintProxyError(f"job {job.job_id} has no receipt to render")
         if damaged := [end for end in entry.damaged() if not self._was_set_aside(entry, end)]:
             raise PrintProxyError(
                 f"job {job.job_id} has damaged files ({', '.join(damaged)}), and new copies would "

@@ -45,6 +45,8 @@ class Intake:
                 if not (self._job and rules.is_poll(chunk)):
                     self._last_printing = time.monotonic()
                 job = self._job = self._job or self._context.open_job(self._origin, self._part)
+                if not rules.is_poll(chunk):
+                    job.saw_printing(self._last_printing)
                 room = limit - job.size
                 await self._write(job, chunk[:room], State.RECEIVING)
                 if len(chunk) > room:

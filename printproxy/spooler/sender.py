@@ -5,7 +5,6 @@ import random
 import time
 from collections.abc import Generator
 from contextlib import closing
-from pathlib import Path
 from typing import Any
 
 import structlog
@@ -38,6 +37,8 @@ class Sender:
         self._context, self._more = context, False
         self._queue = Queue(context.archivist.store)
         self._bell = Bell()
+        # A job whose SENDING record failed, yet may have been kept. We know that nothing left.
+        self._held_back: str | None = None
         self._failures, self._not_before = 0, 0.0
 
     def wake(self) -> None:
@@ -67,13 +68,15 @@ class Sender:
         return time.monotonic() >= self._not_before
 
     async def _handle(self, job: Job) -> None:
+        if job.state is State.SENDING and job.job_id == self._held_back:
+            await self._move(job, State.FAILED_BEFORE_SEND, error="the ledger could not be written")
+            return
         if job.state is State.SENDING:
             error = "the proxy stopped while sending, or the record of the outcome was lost"
             await self._move(job, State.UNKNOWN_PRINT_STATE, error=error)
             return
         if job.stem:
-            raw = self._queue.store.layout.file(job.stem, RAW)
-            if await asyncio.to_thread(_sha256_or_gone, raw) != job.client_sha256:
+            if await asyncio.to_thread(self._stored_sha256, job.stem) != job.client_sha256:
                 await self._move(job, State.QUARANTINED, error="the RAW contradicts the ledger")
                 return
         if job.state is State.QUEUED:
@@ -99,7 +102,10 @@ class Sender:
     async def _arm_and_send(self, job: Job, printer: Peer) -> dict[str, Any] | None:
         if job.state is State.FAILED_BEFORE_SEND:
             await self._move(job, State.SEND_ARMED)
-        if not await self._move(job, State.SENDING):
+        self._held_back = job.job_id
+        may_send = await self._move(job, State.SENDING)
+        self._held_back = None
+        if not may_send:
             return None
         context, state = self._context, State.SENT_UNCONFIRMED
         replies = ReplyDigest(context.settings.max_printer_response_capture_bytes)
@@ -147,9 +153,9 @@ class Sender:
     async def _move(self, job: Job, state: State, **facts: Any) -> bool:
         return await asyncio.to_thread(self._queue.move, job.job_id, state, **facts)
 
-
-def _sha256_or_gone(path: Path) -> str | None:
-    """Other errors may pass, and must not condemn the job."""
-    if path.is_symlink() or not path.is_file():
-        return None
-    return disk.sha256_of(path)
+    def _stored_sha256(self, stem: str) -> str | None:
+        """None if the RAW is gone. Other errors may pass, and must not condemn the job."""
+        raw = self._queue.store.layout.file(stem, RAW)
+        if not raw.exists():
+            self._queue.store.settle()
+        return None if raw.is_symlink() or not raw.is_file() else disk.sha256_of(raw)

@@ -61,6 +61,7 @@ def command(
 
 def _row(site: Site, entry: Entry) -> list[object]:
     job, repeats = entry.job, len(entry.history[0].fields.get("repeats", ()))
+    label = site.settings.printer_label(entry.layout.name)
     notes = [
         job.alert and (job.error or job.boundary_reason),
         not entry.prints and "prints nothing",
@@ -70,7 +71,7 @@ def _row(site: Site, entry: Entry) -> list[object]:
     return [
         clock.local(job.started_at),
         job.job_id,
-        site.settings.printer_label(entry.layout.name),
+        job.printer_endpoint if job.delivery_mode == "cups" else label,
         job.state,
         job.client_bytes,
         job.remote_id or job.client.partition(":")[0],

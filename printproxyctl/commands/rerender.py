@@ -1,7 +1,6 @@
 from typing import Annotated
 
 import typer
-from renderers.options import RenderOptions
 
 from printproxy.archive.changes import signature
 from printproxy.archive.listing import Entry, newest_of_all
@@ -11,6 +10,7 @@ from printproxy.sidecar.renderer import Renderer
 from printproxy.sidecar.rerender import Rerenderer
 from printproxyctl.output import Printer, Since, Until, say
 from printproxyctl.site import Site, open_site
+from renderers.options import RenderOptions
 
 
 def command(
@@ -60,6 +60,7 @@ def _chosen(site: Site, printer: str | None, period: Period, failed: bool) -> li
         entry
         for entry in newest_of_all(site.layouts(printer), site.keyring)
         if entry.rendering
+        and entry.rendering["status"] != "skipped"
         and not entry.deleted
         and entry.job.started_at in period
         and not (failed and entry.rendering["status"] not in ("failed", "incomplete"))

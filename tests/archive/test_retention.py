@@ -38,7 +38,7 @@ def test_old_jobs_go_after_a_tombstone_and_verify_still_catches_others(aged, mon
     proxy = aged(60, 45, 40, 31, 29, 0)
     assert "Would delete the files of 4 jobs" in proxy.ctl("prune", "--dry-run").stdout
     monkeypatch.setattr(retention, "BATCH", 3)
-    assert len(list(retention.prune(proxy.store(), 30))) == 4
+    assert len(list(retention.prune(proxy.store(), 30, trust_clock=True))) == 4
     assert kept(proxy) == [29, 0] and len(proxy.records("tombstone")) == 4
     assert "0 jobs" in proxy.ctl("prune").stdout
     assert not proxy.findings()
@@ -58,9 +58,9 @@ def test_unresolved_and_damaged_jobs_are_kept(aged):
 
 
 def test_a_clock_years_ahead_cannot_empty_the_archive(aged):
-    proxy = aged(*range(4100, 3999, -20), RETENTION_DAYS=90)
-    proxy.ctl("prune")
-    assert kept(proxy) == [4040, 4020, 4000]
+    proxy = aged(*range(4010, 3999, -1))
+    list(retention.prune(proxy.store(), 7))
+    assert kept(proxy) == [4004, 4003, 4002, 4001, 4000]
 
 
 def test_a_job_stamped_by_a_clock_in_the_past_is_kept(aged):
@@ -70,10 +70,10 @@ def test_a_job_stamped_by_a_clock_in_the_past_is_kept(aged):
 
 
 def test_it_is_off_by_default_and_the_daemon_does_it_when_on(aged):
-    proxy = aged(60, 40, 20, ENABLE_RETENTION=None)
+    proxy = aged(6, 4, 2, ENABLE_RETENTION=None, RETENTION_DAYS=3)
     assert "retention is off" in proxy.ctl("prune").stderr
     proxy.configure(ENABLE_RETENTION=True)
     proxy.start()
     eventually(lambda: len(proxy.records("tombstone")) == 2)
     proxy.stop()
-    assert kept(proxy) == [20]
+    assert kept(proxy) == [2]

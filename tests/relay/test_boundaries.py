@@ -37,7 +37,8 @@ def test_connection_close_mode_ignores_gaps_and_cuts(relay, printer):
         till.sendall(receipt("One"))
         time.sleep(0.5)
         till.sendall(receipt("Two"))
-    assert [entry.raw() for entry in proxy.sealed(1)] == [receipt("One") + receipt("Two")]
+    [entry] = proxy.sealed(1)
+    assert entry.raw() == receipt("One") + receipt("Two") and entry.job.longest_gap_ms > 100
 
 
 def test_max_job_duration_seals_without_losing_a_byte(relay, printer):
