@@ -6,6 +6,7 @@ on (`delay`). Both are retried at each step, and clear by themselves.
 """
 
 import errno
+import threading
 import time
 from collections import deque
 from collections.abc import Callable
@@ -36,89 +37,132 @@ class _Repeats:
     jobs: list[Finished] = field(default_factory=list)
 
 
+@dataclass
+class _Note:
+    kind: str
+    fields: Fields
+    tried_at: int | None = None  # the ledger's size at an attempt that failed
+
+    def record(self, store: Store) -> None:
+        """Exactly once, however often this is tried."""
+        with store.committing() as commit:
+            if self.tried_at is not None:
+                for record in store.authentic(self.tried_at):
+                    if record.offset == self.tried_at and record.type == self.kind:
+                        return
+                    break
+            self.tried_at = commit.offset
+            commit.record(self.kind, self.fields)
+
+
 class Archivist:
     """`submit`, `note` and `report_fault` may be called from any thread; `step` from one."""
 
     def __init__(self, store: Store, reserve: Reserve, on_sealed: Callable[[Job], object]) -> None:
         self.store, self.spool = store, Spool(store.layout, store.keyring)
         self.fault: str | None = "starting"
-        self.delay: str | None = None
         self._reserve, self._on_sealed = reserve, on_sealed
-        self._work: deque[Finished | tuple[str, Fields]] = deque()
+        self._work: deque[Finished | _Note] = deque()
+        # These do not wait behind a job for which there is no room.
+        self._news: deque[_Note] = deque()
         self._repeats: dict[tuple[object, ...], _Repeats] = {}
-        self._recovered = False
+        self._failure: str | None = None  # of the latest attempt to record something
         self._fault_at: float | None = None
+        self._in_trouble = False  # a `storage_fault` awaits its `storage_recovered`
+        self._lock = threading.RLock()
         self._log = log.bind(printer=store.layout.name)
 
     @property
+    def delay(self) -> str | None:
+        return self._failure or self.spool.unread
+
+    @property
     def waiting(self) -> int:
-        return len(self._work)
+        return len(self._work) + len(self._news)
 
     def submit(self, finished: Finished) -> None:
         self._work.append(finished)
 
     def note(self, kind: str, **fields: Any) -> None:
-        self._work.append((kind, fields))
+        (self._work if kind == "stop" else self._news).append(_Note(kind, fields))
 
     def report_fault(self, error: OSError) -> None:
-        self.fault = error.strerror or str(error)
-        first, self._fault_at = self._fault_at is None, time.monotonic()
-        if error.errno in (errno.ENOSPC, errno.EDQUOT):
-            self._reserve.release()
-        if first:
-            self._log.error("storage_fault", error=self.fault)
-            self.note("storage_fault", error=self.fault, since=clock.stamp())
+        with self._lock:
+            self.fault, self._fault_at = error.strerror or str(error), time.monotonic()
+            self._trouble(error)
 
     def step(self, *, closing: bool = False) -> bool:
         """Do one piece of work. True if there is more that can be done now."""
         self._keep_spool_ready()
         try:
+            if self._news:
+                self._news[0].record(self.store)
+                self._news.popleft()
+                return True
             self._record_repeats(older_than=0 if closing else REPEAT_SECONDS)
             if self._work:
                 self._record(self._work[0])
                 self._work.popleft()
         except (OSError, PrintProxyError) as error:
-            if not self.delay:
+            is_new, self._failure = not self._failure, str(error)
+            if is_new:
                 self._log.error("archive_delayed", error=str(error))
-            self.delay = str(error)
-            if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
-                self._reserve.release()
-            return False
-        self.delay = None
-        return bool(self._work) or (closing and any(held.jobs for held in self._repeats.values()))
+            gained_room = isinstance(error, OSError) and self._trouble(error)
+            return is_new or gained_room
+        self._failure = None
+        self._note_recovery()
+        return self.waiting > 0 or (closing and any(held.jobs for held in self._repeats.values()))
 
     def close(self) -> None:
         """What is still not sealed stays in the spool, for the next start."""
         held = [item for repeats in self._repeats.values() for item in repeats.jobs]
         for item in (*self._work, *held):
-            if isinstance(item, Finished) and item.slot:
-                item.slot.close()
+            if isinstance(item, Finished):
+                if item.slot:
+                    item.slot.close()
+                if item.unstored:
+                    self._log.error("job_lost", client=item.job.client, bytes=len(item.unstored))
         self.spool.close()
+
+    def _trouble(self, error: OSError) -> bool:
+        """True if the reserve was given up for it."""
+        with self._lock:
+            if not self._in_trouble:
+                self._in_trouble, cause = True, error.strerror or str(error)
+                self._log.error("storage_fault", error=cause)
+                self.note("storage_fault", error=cause, since=clock.stamp())
+        return error.errno in (errno.ENOSPC, errno.EDQUOT) and self._reserve.release()
+
+    def _note_recovery(self) -> None:
+        with self._lock:
+            if self._in_trouble and not self.fault:
+                self._in_trouble = False
+                self._log.info("storage_recovered")
+                self.note("storage_recovered")
 
     def _keep_spool_ready(self) -> None:
         fault_at = self._fault_at
         if fault_at is not None and time.monotonic() - fault_at < FAULT_SECONDS:
             return
         try:
-            if not self._recovered:
-                self._work.extend(self.spool.leftovers())
-                self._recovered = True
+            self._work.extend(self.spool.leftovers())
+            # Ready slots take tickets on a full disk too, until the reserve itself is used up.
+            self._reserve.check_room(resuming=fault_at is not None)
             if self.fault:
                 self.spool.close()  # a new slot proves that writes and flushes work again
-                self._reserve.restore()
             self.spool.refill()
+            if not self._failure:  # or the job that is held up may need the space
+                self._reserve.restore()
         except OSError as error:
             self.report_fault(error)
             return
-        if self.fault and self._fault_at == fault_at:
-            if fault_at is not None:
-                self._log.info("storage_recovered")
-                self.note("storage_recovered")
-            self.fault = self._fault_at = None
+        with self._lock:
+            if self._fault_at == fault_at:
+                self.fault = self._fault_at = None
 
-    def _record(self, item: Finished | tuple[str, Fields]) -> None:
-        if not isinstance(item, Finished):
-            self.store.record(*item)
+    def _record(self, item: Finished | _Note) -> None:
+        if isinstance(item, _Note):
+            item.record(self.store)
             return
         likeness = _likeness(item)
         if likeness in self._repeats:
@@ -142,7 +186,7 @@ class Archivist:
         job = seal(self.store, alike[0], [item.job for item in alike[1:]])
         for item in alike:
             if item.slot:
-                self.spool.release(item.slot)
+                self.spool.release(item.slot, job)
         if job.stem:
             write = self._log.warning if job.alert else self._log.info
             write(

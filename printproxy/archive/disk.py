@@ -16,10 +16,20 @@ from pathlib import Path
 BLOCK = 1 << 20
 # NONBLOCK: a planted FIFO must not hang whoever opens it.
 _SAFELY = os.O_NOFOLLOW | os.O_NONBLOCK | os.O_CLOEXEC
+_durable_folders: set[Path] = set()
 
 
 def open_to_write(path: Path, flags: int = 0) -> int:
     return os.open(path, os.O_RDWR | os.O_CREAT | _SAFELY | flags, 0o600)
+
+
+@contextmanager
+def writing(path: Path, flags: int = 0) -> Iterator[int]:
+    fd = open_to_write(path, flags)
+    try:
+        yield fd
+    finally:
+        os.close(fd)
 
 
 def write(fd: int, data: bytes, offset: int) -> None:
@@ -30,6 +40,10 @@ def write(fd: int, data: bytes, offset: int) -> None:
 
 def truncate(fd: int, size: int) -> None:
     os.ftruncate(fd, size)
+
+
+def allocate(fd: int, size: int) -> None:
+    os.posix_fallocate(fd, 0, size)
 
 
 def flush(fd: int) -> None:
@@ -54,27 +68,42 @@ def make_folder(folder: Path) -> None:
     folder.mkdir(0o700, exist_ok=True)
 
 
+def remove_folder(folder: Path) -> None:
+    """Only an empty one."""
+    _durable_folders.discard(folder)
+    folder.rmdir()
+
+
 def ensure_folder(folder: Path) -> None:
-    """Durably create the folder and its parents."""
-    if not folder.is_dir():
-        ensure_folder(folder.parent)
-        make_folder(folder)
-        flush_folder(folder.parent)
+    """Durably create the folder and its parents.
+
+    That one exists proves nothing the first time: its maker may have died before the flush.
+    """
+    exists, parent = folder.is_dir(), folder.parent
+    if exists and folder in _durable_folders:
+        return
+    _durable_folders.discard(folder)
+    not_our_making = (
+        parent == folder or folder.is_mount() or not os.access(parent, os.R_OK | os.W_OK)
+    )
+    if not (exists and not_our_making):
+        ensure_folder(parent)
+        if not exists:
+            make_folder(folder)
+        flush_folder(parent)
+    _durable_folders.add(folder)
 
 
 def write_file(path: Path, chunks: Iterable[bytes], *, durable: bool = True) -> None:
     """Fill a new file. Its name is not durable yet, and a crash may leave any part of it."""
     remove(path)
-    fd = open_to_write(path, os.O_EXCL)
-    try:
+    with writing(path, os.O_EXCL) as fd:
         offset = 0
         for chunk in chunks:
             write(fd, chunk, offset)
             offset += len(chunk)
         if durable:
             flush(fd)
-    finally:
-        os.close(fd)
 
 
 def replace_cache(path: Path, data: bytes) -> None:

@@ -4,9 +4,8 @@ Looking at the tail afresh for each record means that damage done while the daem
 as a break, like damage found at start-up, and is never signed over.
 """
 
-import os
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import structlog
@@ -30,44 +29,58 @@ class Ledger:
         self.seq, self.hash, self.size = self._found.seq, self._found.hash, self._found.size
 
     def append(self, kind: str, fields: Mapping[str, Any]) -> Record:
+        """If it raises, the record may be there all the same: look before trying again."""
         chain = {"seq": self.seq + 1, "prev": self.hash, "printer": self._layout.name}
         record = sign(self._key, {**fields, **chain, "type": kind, "at": clock.stamp()}, self.size)
         self._write(record.line, self.size)
         self.seq, self.hash, self.size = record.seq, record.hash, record.end
-        self._write_head()
+        # The record stands. The next writer brings the head up to date, or goes no further.
+        with suppress(OSError):
+            self._write_head()
         return record
 
     def _mend(self) -> None:
         found = self._found
-        if found.headed is None and not found.faults:
+        if found.torn:
+            self._drop_torn_bytes()
+        if found.faults:
+            self._record_break()
+            return
+        if not self.size:
             self._write_head()  # first, so that a ledger without a head is always damage
             disk.flush_folder(self._layout.data)
-        if found.faults:
-            log.error("ledger_break", printer=self._layout.name, faults=found.faults)
-            if found.open_line:
-                self._write(b"\n", self.size)
-                self.size += 1
-            self.append("break", {"faults": list(found.faults)})
-            disk.flush_folder(self._layout.data)
-            return
-        if found.headed is not None and found.headed < self.size:
-            # Whoever wrote these died, or its flush failed: they may exist only in memory.
-            with disk.open_to_read(self._layout.ledger) as file:
-                file.seek(found.headed)
-                self._write(file.read(self.size - found.headed), found.headed)
+        elif found.headed is not None and found.headed < self.size:
+            self._write_again(found.headed)
             self._write_head()
         if found.torn:
             self.append("recovered", {"torn_bytes": found.torn})
 
+    def _drop_torn_bytes(self) -> None:
+        """Written over instead, a second crash could blend them with a record into a forgery."""
+        with disk.writing(self._layout.ledger) as fd:
+            disk.truncate(fd, self.size)
+            disk.flush(fd)
+
+    def _record_break(self) -> None:
+        log.error("ledger_break", printer=self._layout.name, faults=self._found.faults)
+        if self._found.open_line:
+            self._write(b"\n", self.size)
+            self.size += 1
+        self.append("break", {"faults": list(self._found.faults)})
+        disk.flush_folder(self._layout.data)
+
+    def _write_again(self, offset: int) -> None:
+        """Whoever wrote these records died, or its flush failed: they may be only in memory."""
+        with disk.open_to_read(self._layout.ledger) as file:
+            file.seek(offset)
+            while chunk := file.read(disk.BLOCK):
+                self._write(chunk, offset)
+                offset += len(chunk)
+
     def _write(self, data: bytes, offset: int) -> None:
-        fd = disk.open_to_write(self._layout.ledger)
-        try:
-            if os.fstat(fd).st_size > offset + len(data):
-                disk.truncate(fd, offset + len(data))
+        with disk.writing(self._layout.ledger) as fd:
             disk.write(fd, data, offset)
             disk.flush(fd)
-        finally:
-            os.close(fd)
         if not offset:
             disk.flush_folder(self._layout.data)
 
@@ -79,12 +92,9 @@ class Ledger:
         disk.write_file(layout.staging / HEAD_DRAFT, [line])
         disk.rename(layout.staging / HEAD_DRAFT, layout.head)
         # Nor is the witness: a garbled one is ignored. In place, it needs no free space.
-        witness = disk.open_to_write(layout.witness)
-        try:
+        with disk.writing(layout.witness) as witness:
             disk.write(witness, line, 0)
             disk.truncate(witness, len(line))
-        finally:
-            os.close(witness)
 
 
 @contextmanager

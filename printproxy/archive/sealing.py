@@ -1,6 +1,5 @@
 """Moves a finished job from its slot into the archive."""
 
-import errno
 import hashlib
 import shutil
 from collections.abc import Iterator, Sequence
@@ -11,6 +10,7 @@ from printproxy.archive.job import SENDABLE, Job, State
 from printproxy.archive.layout import METADATA, RAW, stem_for
 from printproxy.archive.quiet import MAX_QUIET_BYTES, prints_nothing
 from printproxy.archive.slot import Slot
+from printproxy.archive.storage import no_space
 from printproxy.archive.store import Store
 
 
@@ -21,6 +21,7 @@ class Finished:
     ledger_size: int  # no record of this job lies before this offset
     unstored: bytes = b""  # what the spool had no room for
     maybe_recorded: bool = False
+    unreadable: int = 0  # bytes that the latest reading did not get back from the slot
 
     @property
     def size(self) -> int:
@@ -35,9 +36,7 @@ class Finished:
                 yield chunk
         except OSError:
             pass
-        if missing:
-            error = f"{missing} bytes could not be read back from the spool"
-            self.job = replace(self.job, state=State.QUARANTINED, alert=True, error=error)
+        self.unreadable = missing
         yield self.unstored
 
     def quiet_bytes(self) -> bytes | None:
@@ -45,7 +44,8 @@ class Finished:
         if not 0 < self.size <= MAX_QUIET_BYTES:
             return None
         data = b"".join(self.chunks())
-        return data if prints_nothing(data) and self.job.state is not State.QUARANTINED else None
+        is_whole = not self.unreadable and self.job.state is not State.QUARANTINED
+        return data if is_whole and prints_nothing(data) else None
 
 
 def seal(store: Store, finished: Finished, repeats: Sequence[Job] = ()) -> Job:
@@ -67,11 +67,14 @@ def seal(store: Store, finished: Finished, repeats: Sequence[Job] = ()) -> Job:
             commit.record("job", {"job": job.to_fields(), **(again if repeats else {})})
             return job
         if shutil.disk_usage(store.layout.data).free < finished.size:
-            # Otherwise each retry would fill the disk again.
-            raise OSError(errno.ENOSPC, "No space left on device")
+            raise no_space()  # or each retry would fill the disk again
         digest = commit.stage(RAW, finished.chunks())
         stem = stem_for(finished.job.started_at, finished.job.job_id)
-        job = replace(_with_content(finished.job, finished.size, digest), stem=stem)
+        job = replace(finished.job, stem=stem)
+        if finished.unreadable:
+            error = f"{finished.unreadable} bytes could not be read back from the spool"
+            job = replace(job, state=State.QUARANTINED, alert=True, error=error)
+        job = _with_content(job, finished.size - finished.unreadable, digest)
         document = {**vars(job), "rendering": {"status": "pending", "errors": []}}
         commit.stage(METADATA, [metadata.sign(store.keyring, document)])
         commit.record("job", {"job": job.to_fields()}, stem)

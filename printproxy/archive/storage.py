@@ -1,5 +1,6 @@
 """The disk as a whole: whether it can be trusted, who is using it, and the emergency reserve."""
 
+import errno
 import fcntl
 import os
 import re
@@ -23,6 +24,17 @@ def nearest_existing(path: Path) -> Path:
 
 def file_system_of(path: Path) -> str:
     """The type of the file system that holds the path, or would hold it."""
+    return _mount_of(path)[0]
+
+
+def read_only_folders(settings: Settings) -> list[Path]:
+    """Those on a disk that was mounted read-only, or that the kernel made so after an error."""
+    folders = (settings.data_dir, settings.spool_dir)
+    return [folder for folder in folders if _mount_of(folder)[1] & {"ro", "emergency_ro"}]
+
+
+def _mount_of(path: Path) -> tuple[str, set[str]]:
+    """The file system's type and its own options, which a read-only bind mount does not change."""
     fd = os.open(nearest_existing(path), os.O_PATH)
     try:
         mount_id = re.findall(r"mnt_id:\s*(\d+)", Path(f"/proc/self/fdinfo/{fd}").read_text())[0]
@@ -30,8 +42,9 @@ def file_system_of(path: Path) -> str:
         os.close(fd)
     for row in Path("/proc/self/mountinfo").read_text(errors="replace").splitlines():
         if row.startswith(f"{mount_id} "):
-            return row.partition(" - ")[2].split()[0]
-    return "unknown"  # a chroot does not list the mount that it is in
+            kind, *_, options = row.partition(" - ")[2].split()
+            return kind, set(options.split(","))
+    return "unknown", set()  # a chroot does not list the mount that it is in
 
 
 def check_storage(settings: Settings) -> None:
@@ -57,7 +70,8 @@ def exclusive_use(settings: Settings) -> Iterator[None]:
     with ExitStack() as held:
         for key, folder in (("DATA_DIR", settings.data_dir), ("SPOOL_DIR", settings.spool_dir)):
             try:
-                disk.ensure_folder(folder)
+                if not folder.is_dir():  # a disk that cannot flush is no reason not to start
+                    disk.ensure_folder(folder)
                 held.enter_context(disk.locked(folder, fcntl.LOCK_EX | fcntl.LOCK_NB))
             except BlockingIOError:
                 raise PrintProxyError(
@@ -88,19 +102,30 @@ class Reserve:
         self._size = settings.emergency_reserve_mb * MIB
         self._lock = threading.Lock()
 
-    def release(self) -> None:
+    def release(self) -> bool:
+        """False if there was nothing to give up."""
         with self._lock, suppress(OSError):
-            disk.remove(self._path)
+            if self._path.exists():
+                disk.remove(self._path)
+                return True
+        return False
+
+    def check_room(self, *, resuming: bool = False) -> None:
+        """Raises unless there is room for it and a few jobs besides; for more, to resume."""
+        with self._lock:
+            free = shutil.disk_usage(self._path.parent).free + self._held()
+        if free < self._size + (2 * MIB if resuming else MIB):
+            raise no_space()
 
     def restore(self) -> None:
-        """Raises while there is no room for it, and for a few jobs besides."""
         with self._lock:
-            held = self._path.stat().st_size if self._path.exists() else 0
-            if shutil.disk_usage(self._path.parent).free + held < self._size + MIB:
-                raise OSError("the disk is full")
-            if held < self._size:
-                fd = disk.open_to_write(self._path)
-                try:
-                    os.posix_fallocate(fd, 0, self._size)
-                finally:
-                    os.close(fd)
+            if self._held() < self._size:
+                with disk.writing(self._path) as fd:
+                    disk.allocate(fd, self._size)
+
+    def _held(self) -> int:
+        return self._path.stat().st_size if self._path.exists() else 0
+
+
+def no_space() -> OSError:
+    return OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))

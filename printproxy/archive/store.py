@@ -9,7 +9,8 @@ import fcntl
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from pathlib import Path
 from typing import Any
 
 from printproxy.archive import disk, metadata, reader
@@ -29,16 +30,19 @@ class Commit:
     def __init__(self, layout: Layout, keyring: Keyring, ledger: Ledger) -> None:
         self._layout, self._keyring, self._ledger = layout, keyring, ledger
         self._hashes: dict[str, str] = {}
+        self._unclaimed: list[Path] = []  # staged, and certain to be in no record
+
+    @property
+    def offset(self) -> int:
+        """Where in the ledger the record is due."""
+        return self._ledger.size
 
     def stage(self, suffix: str, chunks: Iterable[bytes]) -> str:
         """Returns the SHA-256 of what was read back."""
-        path = self._layout.staging / f"{self._ledger.size}{suffix}.staged"
-        try:
-            disk.write_file(path, chunks)
-            self._hashes[suffix] = disk.sha256_of(path)
-        except BaseException:
-            disk.remove(path)  # a full disk needs the space back
-            raise
+        path = self._layout.staging / f"{self.offset}{suffix}.staged"
+        self._unclaimed.append(path)
+        disk.write_file(path, chunks)
+        self._hashes[suffix] = disk.sha256_of(path)
         return self._hashes[suffix]
 
     def stage_metadata(self, stem: str | None, changes: Mapping[str, Any]) -> None:
@@ -51,11 +55,18 @@ class Commit:
             return self._ledger.append(kind, fields)
         disk.ensure_folder(self._layout.file(stem, "").parent)
         disk.flush_folder(self._layout.staging)
+        self._unclaimed.clear()
         record = self._ledger.append(kind, {**fields, "stem": stem, "files": self._hashes})
         for suffix in self._hashes:
             _publish(self._layout, record, suffix)
         disk.flush_folder(self._layout.file(stem, "").parent)
         return record
+
+    def _tidy(self) -> None:
+        """A full disk needs the space back."""
+        for path in self._unclaimed:
+            with suppress(OSError):
+                disk.remove(path)
 
 
 class Store:
@@ -69,8 +80,20 @@ class Store:
     def committing(self) -> Iterator[Commit]:
         with open_ledger(self.layout, self.keyring) as ledger:
             self._settle_staging()
-            yield Commit(self.layout, self.keyring, ledger)
+            commit = Commit(self.layout, self.keyring, ledger)
+            try:
+                yield commit
+            finally:
+                commit._tidy()
             self.known_size = ledger.size
+
+    def settle(self) -> None:
+        """Put in place the files of every record so far. Raises if that cannot be done now.
+
+        Whoever has read a record without the lock calls this before believing a file missing.
+        """
+        with self.committing():
+            pass
 
     def still(self) -> AbstractContextManager[None]:
         """Keeps writers out, so that ledger and files agree. Hold it only for a moment."""
@@ -102,7 +125,7 @@ class Store:
             path, offset, suffix = self.layout.staging / name, int(staged[1]), staged[2]
             record = next(self.authentic(offset), None)
             wanted = record and record.fields.get("files", {}).get(suffix)
-            if record and record.offset == offset and wanted == disk.sha256_of(path):
+            if record and record.offset == offset and wanted and wanted == disk.sha256_of(path):
                 folder = self.layout.file(record.fields["stem"], "").parent
                 disk.ensure_folder(folder)
                 _publish(self.layout, record, suffix)
