@@ -17,6 +17,7 @@ from printproxy.relay.bell import Bell
 
 READ_BYTES = 1 << 20
 FIN, RST, ERROR, BY_PROXY = "fin", "rst", "error", "proxy"
+_LONG_READ = 1 << 15
 _INT = struct.Struct("i")
 _scratch = memoryview(bytearray(READ_BYTES))  # used on the loop's thread only
 
@@ -26,6 +27,10 @@ def tune(sock: socket.socket) -> None:
     sock.setblocking(False)
     # Status requests are a few bytes each, and someone is waiting for the answer.
     sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    # Left to itself the kernel buffers tens of megabytes, which tills believe delivered and a
+    # power cut loses. It doubles these figures.
+    sock.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, READ_BYTES // 2)
+    sock.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, READ_BYTES // 2)
     # Finds a dead peer in a minute. TCP_USER_TIMEOUT would cut off one that is out of paper.
     sock.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
     sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_KEEPIDLE, 20)
@@ -74,6 +79,9 @@ class Peer:
             return b""
         if not count:
             self.close_kind = self.close_kind or FIN
+        # A long read has just reopened the window, and what that lets in can share its flush.
+        while _LONG_READ <= count < most and self.unread:
+            count += self._sock.recv_into(_scratch[count:most])
         return bytes(_scratch[:count])
 
     def send_now(self, data: bytes | memoryview) -> int:

@@ -75,10 +75,9 @@ class Sender:
             error = "the proxy stopped while sending, or the record of the outcome was lost"
             await self._move(job, State.UNKNOWN_PRINT_STATE, error=error)
             return
-        if job.stem:
-            if await asyncio.to_thread(self._stored_sha256, job.stem) != job.client_sha256:
-                await self._move(job, State.QUARANTINED, error="the RAW contradicts the ledger")
-                return
+        if job.stem and await asyncio.to_thread(self._stored_sha256, job.stem) != job.client_sha256:
+            await self._move(job, State.QUARANTINED, error="the RAW contradicts the ledger")
+            return
         if job.state is State.QUEUED:
             await self._move(job, State.SEND_ARMED)
         try:

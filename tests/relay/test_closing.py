@@ -124,7 +124,7 @@ def test_out_of_paper_pushes_back_after_reading_ahead_and_loses_nothing(relay, m
     printer = make_printer(buffer_bytes=4096)
     proxy = relay(printer, IDLE_TIMEOUT=0.5, MAX_JOB_DURATION=60, FORWARD_TIMEOUT=0.2)
     printer.set_paper("out")
-    job = b"x" + NOISE * 24
+    job = b"x" + NOISE * 14
     till = threading.Thread(target=proxy.send, args=[job])
     till.start()
 
@@ -133,7 +133,7 @@ def test_out_of_paper_pushes_back_after_reading_ahead_and_loses_nothing(relay, m
 
     eventually(lambda: spooled() >= 4 << 20)
     time.sleep(1)
-    assert spooled() < 12 << 20 and till.is_alive()  # 4 MiB, and what the kernel queues
+    assert spooled() < 7 << 20 and till.is_alive()  # 4 MiB, one read, and the send queue
     printer.set_paper("ok")
     till.join()
     [entry] = proxy.sealed(1)
