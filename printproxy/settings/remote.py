@@ -52,6 +52,12 @@ class RemoteKeys(BaseModel):
         "/run/cups/cups.sock", description="The CUPS server's socket, or its HOST[:PORT]."
     )
 
+    qqq_name: str = Field(
+        "", max_length=512, description="What a QQQ host calls this site. Unset: the host name."
+    )
+    qqq_description: str = Field("", max_length=4096, description="Its description there.")
+    qqq_location: str = Field("", max_length=512, description="Its location there.")
+
     control_address: str | None = Field(
         None, description="HOST:PORT of a gRPC controller to take jobs from. Unset: none."
     )
