@@ -3,24 +3,19 @@
 import asyncio
 from collections.abc import Callable
 from sqlite3 import Connection, Row
-from typing import Any, TypeVar
+from typing import TypeVar
 
-from pydantic import ConfigDict
 from starlette.responses import Response
 
 from printproxy.remote.qqq.host import accounts, actions, devices, jobs, printers
 from printproxy.remote.qqq.host.calls import ACCEPTED, Call, answer
-from printproxy.remote.qqq.wire.administration import UserRequest
+from printproxy.remote.qqq.wire.administration import SettingChanges, UserRequest
 from printproxy.remote.qqq.wire.controls import AdminDeviceActionRequest
 from printproxy.remote.qqq.wire.conventions import Wire
 from printproxy.remote.qqq.wire.identity import CreateEnrollmentRequest
 from printproxy.remote.qqq.wire.printers import PrinterApproval
 
 T = TypeVar("T")
-
-
-class _Changes(Wire):
-    model_config = ConfigDict(extra="allow")
 
 
 async def issue_code(call: Call) -> Response:
@@ -92,7 +87,7 @@ async def show_settings(call: Call) -> Wire:
 
 
 async def change_settings(call: Call) -> Wire:
-    changes: dict[str, Any] = (await call.body(_Changes)).model_extra or {}
+    changes = (await call.body(SettingChanges)).wire()
     changed = await _in_tenant(
         call, lambda db, tenant: devices.change_settings(db, tenant, changes)
     )

@@ -12,7 +12,7 @@ from printproxy.remote.qqq.host.accounts import digest
 from printproxy.remote.qqq.host.documents import Document
 from printproxy.remote.qqq.host.tables import OUTSTANDING, one
 from printproxy.remote.qqq.wire.conventions import RefusedError, new_id
-from printproxy.remote.qqq.wire.jobs import DeviceRetryRequest, JobStatus, PrintOptions
+from printproxy.remote.qqq.wire.jobs import SETTLED, DeviceRetryRequest, JobStatus, PrintOptions
 from printproxy.remote.qqq.wire.printers import Printer
 
 # A legacy device is never told the settings, so it can be expected to take no more than this.
@@ -85,7 +85,7 @@ def retry(db: Connection, device: Row, job_id: str, request: DeviceRetryRequest)
     key = ("retry", job_id, request.request_id)
     if known := by_key(db, device["tenant"], key):
         return known
-    if JobStatus(old["status"]) not in jobs.SETTLED:
+    if JobStatus(old["status"]) not in SETTLED:
         raise RefusedError(409, f"the job is {old['status']} and may still print by itself")
     if old["may_have_printed"] and not request.confirm_duplicate_risk:
         raise RefusedError(409, "the job may have printed: confirm the risk of a duplicate")

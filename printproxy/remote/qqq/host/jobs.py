@@ -25,7 +25,6 @@ from printproxy.remote.qqq.wire.jobs import (
 
 _ORDER = list(JobStatus)
 _TAKES_EVENTS = {JobStatus.CLAIMED, JobStatus.RECEIVED, JobStatus.SUBMITTING, JobStatus.SPOOLED}
-SETTLED = set(_ORDER[_ORDER.index(JobStatus.SPOOLED) :])
 _OF_DEVICE = f"tenant = :tenant AND jobs.device_id = :id AND {OUTSTANDING}"
 
 

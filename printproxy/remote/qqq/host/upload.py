@@ -68,8 +68,8 @@ class Upload:
             piece = self._encoded + piece
             whole = len(piece) if self._closed else len(piece) - len(piece) % 4
             piece, self._encoded = piece[:whole], piece[whole:]
-            if piece and self._padded:
-                raise ValueError("data after the padding")
+            if piece and (self._padded or piece.endswith(b"===")):
+                raise ValueError("more follows the padding")
             self._padded |= piece.endswith(b"=")
             return base64.b64decode(piece, validate=True)
         except ValueError:

@@ -2,9 +2,9 @@
 
 from enum import StrEnum
 
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
-from printproxy.remote.qqq.wire.conventions import Closed, Name
+from printproxy.remote.qqq.wire.conventions import Closed, Name, Wire
 
 
 class Role(StrEnum):
@@ -18,3 +18,9 @@ class UserRequest(Closed):
     password: str = Field(min_length=8, max_length=1024, repr=False)
     role: Role
     facilities: list[Name] = Field(default_factory=list)  # none means all of the tenant's
+
+
+class SettingChanges(Wire):
+    """Any of the fields of RealtimeSettings."""
+
+    model_config = ConfigDict(extra="allow")

@@ -8,7 +8,7 @@ from printproxy.remote.qqq.wire.conventions import AgentVersion, Id, Name, PollI
 
 CONTROLS_CAPABILITY = "device-control-v1"
 # It goes into a header or a cookie, so it must not be able to end one.
-Token = Annotated[str, Field(pattern=r"^[!-:<-~]+$", max_length=4096, repr=False)]
+Token = Annotated[str, Field(pattern=r"^[!-:<-~]+$", max_length=4096)]
 
 
 class ProtocolVersionResponse(Wire):
@@ -35,7 +35,7 @@ class Authentication(Wire):
 
 
 class Session(Wire):
-    uuid: Token | None = None
+    uuid: Token | None = Field(default=None, repr=False)
 
 
 class PrintingSessionIdentity(Wire):

@@ -25,6 +25,14 @@ class JobStatus(StrEnum):
     OUTCOME_UNKNOWN = "OUTCOME_UNKNOWN"
 
 
+SETTLED = {
+    JobStatus.SPOOLED,
+    JobStatus.SPOOLER_COMPLETED,
+    JobStatus.FAILED,
+    JobStatus.OUTCOME_UNKNOWN,
+}
+
+
 class TestPrintProfile(StrEnum):
     LETTER = "LETTER"
     A4 = "A4"
