@@ -1,6 +1,6 @@
 """A remote job and what became of it, in terms that no protocol or spooler owns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -56,7 +56,8 @@ class Outcome:
 
     @classmethod
     def from_fields(cls, stored: dict[str, Any]) -> Self:
-        return cls(**stored | {"result": Result(stored["result"])})
+        outcome = cls(**stored)
+        return replace(outcome, result=Result(outcome.result))
 
 
 NEVER_SUBMITTED = Outcome(Result.FAILED, "a restart came before the job was submitted")

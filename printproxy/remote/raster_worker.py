@@ -1,6 +1,8 @@
 """PDF to ESC/POS raster commands. Run as a program of its own, since the PDF is a stranger's."""
 
+import contextlib
 import math
+import os
 import resource
 import sys
 from collections.abc import Iterator
@@ -108,6 +110,8 @@ def main() -> int:
     resource.setrlimit(resource.RLIMIT_AS, (_MAX_MEMORY_BYTES, _MAX_MEMORY_BYTES))
     resource.setrlimit(resource.RLIMIT_CPU, (MAX_SECONDS, MAX_SECONDS))  # in case of an orphan
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    with contextlib.suppress(PermissionError):
+        os.nice(5)  # the tills come first
     try:
         with Path(request.target).open("wb") as target:
             for command in commands(request):

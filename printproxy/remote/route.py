@@ -15,10 +15,10 @@ from printproxy.errors import ConfigError, PrintProxyError
 from printproxy.remote import documents, evidence
 from printproxy.remote.destination import Printer, PrinterState, ScanError
 from printproxy.remote.jobs import INTERRUPTED, Cancellation, Format, Job, Outcome, Result
-from printproxy.remote.print_head import PrintHead, print_head
 from printproxy.remote.raster import RasterRequest, rasterise
 from printproxy.settings import ProxyConfig, Settings
 from printproxy.settings.proxy import ZPL_PROFILE
+from renderers import profiles
 
 _RECOVERY_SECONDS = 10  # for the daemon to finish a job that it took just before our crash
 
@@ -29,14 +29,12 @@ class RouteDestination:
         self._settings = settings
         self._route = route
         self._store = store
-        zpl = route.profile == ZPL_PROFILE
-        self._head = None if zpl else print_head(route)
-        if not (zpl or self._head):
+        self._format = Format.ZPL if route.profile == ZPL_PROFILE else Format.PDF
+        if self._format is Format.PDF and not self._has("bitImageRaster"):
             raise ConfigError(
                 f"REMOTE_PRINTERS has {route.id}, but a {route.profile} cannot print the pictures "
                 "that a PDF becomes: take it off the list"
             )
-        self._format = Format.ZPL if zpl else Format.PDF
 
     async def describe(self) -> Printer:
         report = await self._report()
@@ -63,8 +61,8 @@ class RouteDestination:
 
     async def prepare(self, job: Job) -> Job:
         documents.check(job, frozenset({self._format}), self._route.name)
-        if self._head:
-            job = await self._rasterised(job, self._head)
+        if job.format is Format.PDF:
+            job = await self._rasterised(job)
         limit = self._settings.max_job_bytes
         return await asyncio.to_thread(documents.with_copies_written_out, job, limit)
 
@@ -97,14 +95,19 @@ class RouteDestination:
             raise ScanError(f"cannot ask printproxy about {self.id}: {error}") from error
         return dict(status["routes"].get(self.id, {})) if status else {}
 
-    async def _rasterised(self, job: Job, head: PrintHead) -> Job:
+    def _has(self, feature: str) -> bool:
+        model = profiles.database()["profiles"][self._route.profile or "default"]
+        return bool(model["features"].get(feature))
+
+    async def _rasterised(self, job: Job) -> Job:
         target = job.document.with_suffix(".escpos")
+        paper = profiles.geometry(self._route.profile, self._route.paper_width_mm)
         request = RasterRequest(
             source=str(job.document),
             target=str(target),
-            dots=head.dots,
-            dpi=head.dpi,
-            cutter=head.cutter,
+            dots=paper.print_width // 8 * 8,
+            dpi=paper.dpi,
+            cutter=self._has("paperPartCut") or self._has("paperFullCut"),
             max_bytes=self._settings.max_job_bytes,
             enlarge=job.options.scaling != "none",
             landscape=job.options.orientation == "landscape",

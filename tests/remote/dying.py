@@ -1,4 +1,4 @@
-"""`printproxy-remote`, killed at one step: dying.py before|after MODULE:CLASS.METHOD ARGUMENTS..."""
+"""`printproxy-remote`, killed at one step: before|after MODULE:CLASS.METHOD ARGUMENTS..."""
 
 import os
 import pkgutil

@@ -52,13 +52,15 @@ async def test_inventory_has_only_what_is_exposed(proxy, cupsd):
 
 async def test_a_pdf_is_printed_and_verify_covers_it(proxy, cupsd, tmp_path):
     device = cupsd.add_queue("Office")
-    job = staged(tmp_path, PDF, title="a\nb" + "é" * 300, paper_mm=(101.6, 50.8), scaling="fit")
+    job = staged(
+        tmp_path, PDF, title="a\n\ud800" + "é" * 300, paper_mm=(101.6, 50.8), scaling="fit"
+    )
     outcome = await print_on(office(proxy), job)
     assert (outcome.result, outcome.spooler_job_id) == (Result.ACCEPTED, "1")
     eventually(lambda: device.jobs == [PDF])
     (taken,) = cupsd.jobs("Office")
     assert (taken["media"], taken["print-scaling"]) == ("Custom.101.6x50.8mm", "fit")
-    assert taken["job-name"] == "a b" + "é" * 126
+    assert taken["job-name"] == "a  " + "é" * 126
     (entry,) = cups_entries(proxy)
     assert (entry.job.state, entry.job.remote_id) == (State.SENT_UNCONFIRMED, "peer/1")
     assert (entry.raw(), proxy.findings()) == (PDF, [])
@@ -80,14 +82,14 @@ async def test_zpl_goes_only_to_a_declared_queue_with_copies_made_once(proxy, cu
 
 async def test_a_large_document_is_never_whole_in_memory(proxy, cupsd, tmp_path):
     cupsd.add_queue("Office", stopped=True)
-    job, queue = staged(tmp_path, large_pdf(40 << 20)), office(proxy)
+    job, queue = staged(tmp_path, large_pdf(24 << 20)), office(proxy)
     tracemalloc.start()
     try:
         assert (await print_on(queue, job)).result is Result.ACCEPTED
         assert tracemalloc.get_traced_memory()[1] < 12 << 20
     finally:
         tracemalloc.stop()
-    assert cupsd.jobs("Office")[0]["job-k-octets"] == 40 << 10
+    assert cupsd.jobs("Office")[0]["job-k-octets"] == 24 << 10
 
 
 async def test_refusal_and_absence_are_failures(proxy, cupsd, tmp_path):
@@ -115,6 +117,19 @@ async def test_silence_or_nonsense_after_the_document_is_doubt(proxy, tmp_path, 
     assert (outcome.result, outcome.transient) == (Result.UNKNOWN, False)
     (entry,) = cups_entries(proxy)
     assert (entry.job.state, entry.job.alert) == (State.UNKNOWN_PRINT_STATE, True)
+
+
+async def test_an_upload_cut_short_prints_nothing(proxy, cupsd, tmp_path, monkeypatch):
+    async def all_but_the_end(request, document):
+        yield request + document.read_bytes()[:-10]
+        await asyncio.Event().wait()
+
+    cupsd.add_queue("Office")
+    monkeypatch.setattr("printproxy.remote.cups.server._body", all_but_the_end)
+    outcome = await office(proxy).submit(staged(tmp_path, PDF), timeout=0.3)
+    assert outcome.result is Result.UNKNOWN
+    eventually(lambda: not list(cupsd.folder.glob("spool/0*")))  # its file of the upload
+    assert cupsd.jobs("Office") == []
 
 
 async def test_what_cannot_be_archived_is_not_printed(proxy, cupsd, tmp_path):

@@ -7,7 +7,6 @@ from printproxy.archive.job import State
 from printproxy.errors import ConfigError
 from printproxy.remote.configured import open_site
 from printproxy.remote.jobs import INTERRUPTED, JobRefusedError, Result
-from printproxy.remote.print_head import PrintHead, print_head
 from tests.remote.pdfs import pdf
 from tests.remote.sites import LABEL, print_on, staged
 from tests.rig import eventually
@@ -89,18 +88,13 @@ async def test_copies_count_towards_the_size_limit(make_proxy, printer, tmp_path
 
 
 @pytest.mark.parametrize(
-    ("profile", "paper_mm", "head"),
-    [
-        ("", 80, PrintHead(576, 203.2)),
-        ("", 58, PrintHead(384, 203.2)),
-        ("TM-T20II", 80, PrintHead(576, 203.2)),
-        ("TM-T88V", 80, PrintHead(512, 180)),
-        ("POS-5890", 80, PrintHead(384, 203.2, cutter=False)),
-    ],
+    ("profile", "dots", "ending"),
+    [("", 576, b"\x1dVB\x00"), ("TM-T88V", 512, b"\x1dVB\x00"), ("POS-5890", 384, b"\x1bd\x05")],
 )
-def test_print_heads(make_proxy, printer, profile, paper_mm, head):
-    proxy = make_proxy(printer, start=False, PRINTER_PROFILE=profile, PDF_WIDTH_MM=paper_mm)
-    assert print_head(proxy.settings.proxy_configs[0]) == head
+async def test_the_profile_sets_width_and_cut(make_proxy, printer, tmp_path, profile, dots, ending):
+    proxy = make_proxy(printer, start=False, PRINTER_PROFILE=profile, **EXPOSED)
+    raster = (await route(proxy).prepare(staged(tmp_path, pdf()))).document.read_bytes()
+    assert raster[6] * 8 == dots and raster.endswith(ending)
 
 
 @pytest.mark.parametrize(

@@ -10,10 +10,11 @@ import typer
 from printproxy.archive.storage import become_archive_owner
 from printproxy.errors import UsageError
 from printproxy.logs import configure_logs
+from printproxy.remote.addresses import is_loopback, split_address
 from printproxy.remote.configured import open_site, state_folder
 from printproxy.remote.control_stream.agent import Agent, Link, Timing
 from printproxy.remote.control_stream.dispatcher import Limits
-from printproxy.remote.control_stream.security import Tls, is_loopback, read_token, split_address
+from printproxy.remote.control_stream.security import Tls, read_token
 from printproxy.remote.journal import Journal
 from printproxy.remote.signals import stop_requested
 from printproxy.settings import Settings, load_settings

@@ -7,9 +7,10 @@ import typer
 
 from printproxy.errors import UsageError
 from printproxy.logs import configure_logs
+from printproxy.remote.addresses import is_loopback
 from printproxy.remote.control_stream import admin, wire
 from printproxy.remote.control_stream.controller import DEFAULT_ADDRESS, Controller
-from printproxy.remote.control_stream.security import Tls, is_loopback
+from printproxy.remote.control_stream.security import Tls
 from printproxy.remote.control_stream.terminal import StateFolder
 from printproxy.remote.signals import stop_requested
 

@@ -4,10 +4,11 @@ from typing import Annotated
 
 import typer
 
+from printproxy.commandline import AsJson
 from printproxy.errors import PrintProxyError
 from printproxy.remote.control_stream import admin
 from printproxy.remote.control_stream.records import Request, State
-from printproxy.remote.control_stream.terminal import AsJson, StateFolder, show
+from printproxy.remote.control_stream.terminal import StateFolder, show
 
 
 def command(

@@ -1,13 +1,13 @@
-import json
+from collections.abc import Iterator
+from typing import Any
 
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
-
-from printproxy.commandline import printable
+from printproxy.commandline import AsJson
 from printproxy.errors import PrintProxyError
 from printproxy.remote.control_stream import admin
-from printproxy.remote.control_stream.terminal import AsJson, StateFolder
+from printproxy.remote.control_stream.terminal import StateFolder
+from printproxy.terminal import say, say_json, say_table
+
+HEADINGS = ["Agent", "Ping", "Printer", "State", "Colour", "Jobs", "Notes"]
 
 
 def command(state: StateFolder, as_json: AsJson = False) -> None:
@@ -15,26 +15,26 @@ def command(state: StateFolder, as_json: AsJson = False) -> None:
     if (agents := admin.ask(state, {"action": "agents"})) is None:
         raise PrintProxyError("the controller stopped before it answered")
     if as_json:
-        print(json.dumps(agents))
-        return
-    if not agents:
-        print("No agent is connected.")
-        return
-    table = Table(box=None, pad_edge=False)
-    for heading in ("Agent", "Ping", "Printer", "State", "Colour", "Jobs", "Notes"):
-        table.add_column(heading, overflow="fold")
-    for agent in agents:
-        ping = "silent" if agent["ping_ms"] is None else f"{agent['ping_ms']:.0f} ms"
-        rows = [
-            [
-                p["id"] if p["id"] == p["name"] else f"{p['id']} ({p['name']})",
-                p["state"],
-                "yes" if p["color_supported"] else "no",
-                str(p["active_jobs"]),
-                ", ".join(p["reasons"] + ([] if p["accepting_jobs"] else ["not accepting jobs"])),
-            ]
-            for p in agent["printers"]
+        say_json(agents)
+    elif agents:
+        say_table(HEADINGS, (row for agent in agents for row in _rows(agent)))
+    else:
+        say("No agent is connected.")
+
+
+def _rows(agent: dict[str, Any]) -> Iterator[list[object]]:
+    ping = "silent" if agent["ping_ms"] is None else f"{agent['ping_ms']:.0f} ms"
+    if not agent["printers"]:
+        yield [agent["client_id"], ping, "(none)"]
+    for printer in agent["printers"]:
+        printer_id, name = printer["id"], printer["name"]
+        refusing = [] if printer["accepting_jobs"] else ["not accepting jobs"]
+        yield [
+            agent["client_id"],
+            ping,
+            name if printer_id == name else f"{printer_id} ({name})",
+            printer["state"],
+            "yes" if printer["color_supported"] else "no",
+            printer["active_jobs"],
+            ", ".join(printer["reasons"] + refusing),
         ]
-        for row in rows or [["(none)"]]:
-            table.add_row(*(Text(printable(cell)) for cell in (agent["client_id"], ping, *row)))
-    Console().print(table)

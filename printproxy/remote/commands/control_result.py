@@ -1,5 +1,6 @@
+from printproxy.commandline import AsJson
 from printproxy.errors import PrintProxyError
-from printproxy.remote.control_stream.terminal import AsJson, StateFolder, show, with_records
+from printproxy.remote.control_stream.terminal import StateFolder, show, with_records
 
 
 def command(request_id: str, state: StateFolder, as_json: AsJson = False) -> None:

@@ -30,7 +30,7 @@ async def serve(controller: Controller, state: Path) -> AsyncIterator[None]:
         with contextlib.closing(writer), contextlib.suppress(EOFError, OSError, ValueError):
             try:
                 reply = {"answer": await _act(controller, reader)}
-            except PrintProxyError as error:
+            except (PrintProxyError, UnicodeError) as error:
                 reply = {"error": str(error)}
             writer.write(json.dumps(reply).encode() + b"\n")
             await writer.drain()

@@ -12,10 +12,10 @@ from typing import Any
 import grpc
 import structlog
 
+from printproxy.remote.addresses import is_loopback
 from printproxy.remote.control_stream import control_pb2 as pb
 from printproxy.remote.control_stream import wire
 from printproxy.remote.control_stream.dispatcher import Dispatcher, Limits
-from printproxy.remote.control_stream.security import is_loopback
 from printproxy.remote.database import DatabaseError
 from printproxy.remote.journal import Journal
 from printproxy.remote.site import Site
@@ -27,6 +27,7 @@ Call = grpc.aio.StreamStreamCall[Any, pb.ServerMessage]
 _STEADY_SECONDS = 10  # a stream that lasts this long resets the backoff
 _QUIET_SECONDS = 45
 _EXPIRY_INTERVAL = 3600
+_BROKEN = (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.INTERNAL)  # as a read and a write see it
 
 
 @dataclass(frozen=True)
@@ -111,7 +112,7 @@ class Agent:
         while True:
             started = time.monotonic()
             code, details = await self._one_stream()
-            self._dispatcher.results.stream_ended(code is grpc.StatusCode.UNAVAILABLE)
+            self._dispatcher.results.stream_ended(code in _BROKEN)
             if self._connected and time.monotonic() - started >= _STEADY_SECONDS:
                 delays = self._timing.redial_delays()
             self._connected = False

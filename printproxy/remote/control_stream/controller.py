@@ -12,11 +12,12 @@ import grpc
 import structlog
 
 from printproxy.errors import PrintProxyError, UsageError
+from printproxy.remote.addresses import is_loopback, split_address
 from printproxy.remote.control_stream import control_pb2 as pb
 from printproxy.remote.control_stream import wire
 from printproxy.remote.control_stream.greeting import greet
 from printproxy.remote.control_stream.records import Records, Request, State
-from printproxy.remote.control_stream.security import Tls, is_loopback, split_address
+from printproxy.remote.control_stream.security import Tls
 from printproxy.remote.control_stream.session import Context, Session
 from printproxy.remote.locks import hold_exclusively
 

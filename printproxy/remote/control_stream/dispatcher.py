@@ -56,7 +56,7 @@ class Dispatcher:
         self._inbox_shrank = asyncio.Event()
         self._running: dict[str, int] = {}  # the size of each job in hand
         # Locks are first come, first served, so a printer gets its jobs in their order of arrival.
-        self._choosing = asyncio.Lock()
+        self._choosing: defaultdict[str | None, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._closed_at = math.inf
 
@@ -168,8 +168,7 @@ class Dispatcher:
 
     async def _attempt(self, request: _Request) -> Outcome:
         try:
-            async with self._choosing:
-                printer = await self._choose(request)
+            printer = await self._choose(request)
         except (JobRefusedError, ScanError) as error:
             return Outcome(Result.FAILED, str(error), transient=isinstance(error, ScanError))
         request.tried.append(printer.id)
@@ -181,7 +180,9 @@ class Dispatcher:
     async def _choose(self, request: _Request) -> Printer:
         wanted, inventory = request.wanted_printer, self.inventory
         known = named(inventory.printers, wanted) if wanted else None
-        await inventory.refresh(request.arrived, only=known.id if known else None)
+        only = known.id if known else None  # a slow scan must not delay jobs for other printers
+        async with self._choosing[only]:
+            await inventory.refresh(request.arrived, only)
         color = request.job.options.color == "color"
         try:
             return self.scheduler.assign(inventory.printers, wanted, color, request.tried)

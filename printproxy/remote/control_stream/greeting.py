@@ -16,6 +16,11 @@ _HELLO_SECONDS = 10
 
 async def greet(context: Context, records: Records, anonymous: bool, silence: float) -> Session:
     """Ends the stream unless its token, or else its certificate, is for the id in its Hello."""
+    # Read before refusing: a client whose write fails is never told the reason.
+    try:
+        first = await asyncio.wait_for(context.read(), _HELLO_SECONDS)
+    except TimeoutError:
+        first = None
     if token := _bearer_token(context):
         owner = await records.token_owner(token)
         names = {owner} if owner else set()
@@ -26,10 +31,6 @@ async def greet(context: Context, records: Records, anonymous: bool, silence: fl
     if not names and (token or not anonymous):
         log.warning("agent_unauthenticated", peer=context.peer())
         await context.abort(grpc.StatusCode.UNAUTHENTICATED, "no valid token or certificate")
-    try:
-        first = await asyncio.wait_for(context.read(), _HELLO_SECONDS)
-    except TimeoutError:
-        first = None
     if not isinstance(first, pb.ClientMessage) or not first.hello.client_id:
         await context.abort(grpc.StatusCode.INVALID_ARGUMENT, "start with a Hello and its id")
     if names and first.hello.client_id not in names:

@@ -1,11 +1,9 @@
-"""Addresses, certificates and tokens for either end of the stream."""
+"""Certificates and tokens for either end of the stream."""
 
-import ipaddress
 import re
 import ssl
 from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import urlsplit
 
 import grpc
 
@@ -58,24 +56,6 @@ def read_token(path: Path) -> str:
     if not re.fullmatch(r"[!-~]+", token):
         raise PrintProxyError(f"{path} must hold the token alone, on one line")
     return token
-
-
-def split_address(address: str) -> tuple[str, int]:
-    try:
-        parts = urlsplit(f"//{address}")
-        if parts.hostname and parts.port is not None and parts.netloc == address:
-            return parts.hostname, parts.port
-    except ValueError:
-        pass
-    raise UsageError(f"{address!r} is not HOST:PORT")
-
-
-def is_loopback(address: str) -> bool:
-    host, _ = split_address(address)
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
 
 
 def _read(path: Path) -> bytes:

@@ -3,21 +3,19 @@
 import asyncio
 import contextlib
 import dataclasses
-import json
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import Annotated, TypeVar
 
 import typer
 
-from printproxy.commandline import printable
 from printproxy.errors import PrintProxyError
 from printproxy.remote.control_stream.records import Records, Request, State
+from printproxy.terminal import say, say_json
 
 T = TypeVar("T")
 
 StateFolder = Annotated[Path, typer.Option("--state", metavar="DIR", help="The controller's data.")]
-AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
 def with_records(state: Path, action: Callable[[Records], Awaitable[T]], create: bool = False) -> T:
@@ -35,9 +33,9 @@ def with_records(state: Path, action: Callable[[Records], Awaitable[T]], create:
 def show(request: Request, as_json: bool) -> None:
     """Print the result, and exit 1 unless the job was accepted."""
     if as_json:
-        print(json.dumps(dataclasses.asdict(request)))
+        say_json(dataclasses.asdict(request))
     else:
         place = f" on {request.printer}" if request.printer else ""
-        print(printable(f"{request.state}{place}: {request.message} (request {request.id})"))
+        say(f"{request.state}{place}: {request.message} (request {request.id})")
     if request.state is not State.OK:
         raise typer.Exit(1)

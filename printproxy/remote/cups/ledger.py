@@ -17,6 +17,7 @@ from printproxy.archive.layout import METADATA, RAW, stem_for
 from printproxy.archive.listing import find_job
 from printproxy.archive.store import Store
 from printproxy.remote import evidence
+from printproxy.remote.cups.attributes import job_name
 from printproxy.remote.jobs import INTERRUPTED, Job, Outcome, Result
 
 NAME = "cups"  # of the archive's folder, and of the delivery mode
@@ -35,7 +36,7 @@ class CupsLedger:
 
     def record_document(self, queue: str, job: Job) -> archive.Job:
         job_id, now, size = secrets.token_hex(8), clock.stamp(), job.document.stat().st_size
-        request = {"title": job.title[:1024], "format": job.format.value}
+        request = {"title": job_name(job.title), "format": job.format.value}
         request |= dataclasses.asdict(job.options)
         with self._store.committing() as commit:
             if shutil.disk_usage(self._store.layout.data).free < size + self._keep_free_bytes:
