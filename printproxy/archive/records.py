@@ -52,6 +52,12 @@ class Record:
     def hash(self) -> str:
         return line_hash(self.line)
 
+    @property
+    def files(self) -> dict[str, str | None]:
+        """The SHA-256 of each file that it publishes, by path; None for one that it deletes."""
+        stem = self.fields.get("stem")
+        return {f"{stem}{end}": sha256 for end, sha256 in self.fields.get("files", {}).items()}
+
     def is_authentic(self, keyring: Keyring) -> bool:
         mac = self.line[len(_OPEN) : _MAC_END].decode("latin-1")
         if not keyring.vouches(self.fields.get("key_id"), self.line[_BODY : -len(_CLOSE)], mac):
@@ -61,7 +67,7 @@ class Record:
                 f"the archive is in format {self.fields['v']}, and this release reads up to "
                 f"{FORMAT}: upgrade printproxy"
             )
-        return True
+        return keyring.was_in_office(self.fields)
 
 
 def line_hash(line: bytes) -> str:

@@ -70,10 +70,8 @@ class Slot:
         for offset, header, marker_size, data in slot._frames(os.fstat(slot._fd).st_size):
             size += data.size
             body = slot.read(Extent(offset + _HEADER, marker_size + data.size))
-            if any(
-                hmac.compare_digest(header, slot._header(key, offset, marker_size, body))
-                for key in keyring.by_id.values()
-            ):
+            # No retired key: a rotation seals what the spool holds first.
+            if hmac.compare_digest(header, slot._header(slot._key, offset, marker_size, body)):
                 damaged |= offset != slot._end
                 slot._end, slot.size = data.offset + data.size, size
                 marker = json.loads(body[:marker_size]) if marker_size else marker

@@ -11,12 +11,13 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
-from printproxy.archive import disk, reader, records, tail
+from printproxy.archive import disk, reader, tail
+from printproxy.archive.chain import Chain
 from printproxy.archive.findings import Finding, Report, file_evidence
 from printproxy.archive.keys import Keyring
 from printproxy.archive.layout import HEAD, LEDGER, STAGING, Layout, all_layouts
 from printproxy.archive.ledger import HEAD_DRAFT
-from printproxy.archive.records import GENESIS, Fields, Record
+from printproxy.archive.records import Fields, Record
 from printproxy.archive.store import STAGED_NAME, Store
 from printproxy.settings import Settings
 
@@ -57,8 +58,8 @@ class _Audit:
     ) -> None:
         self._layout, self._keyring, self._report = layout, keyring, report
         self._progress, self._db, self._root = progress, scratch, f"{layout.data}/"
-        self._offset, self._line_number, self._seq, self._hash = 0, 0, 0, GENESIS
-        self._after_damage, self._still = False, Store(layout, keyring).still
+        self._offset, self._chain = 0, Chain(layout.name, keyring)
+        self._still = Store(layout, keyring).still
         self._findings: list[Finding] = []
         self._acknowledged: dict[str, Fields] = {}
         scratch.execute("PRAGMA journal_mode = OFF")
@@ -68,13 +69,13 @@ class _Audit:
         try:
             with self._still():
                 end = tail.inspect(self._layout, self._keyring)
-            self._findings += [self._finding(fault, fault) for fault in end.faults]
+            self._findings += [self._finding(fault) for fault in end.faults]
             self._read_ledger(end.size)
         except PermissionError:
             raise
         except OSError as error:
             problem = f"the ledger cannot be read: {error.strerror}"
-            self._report.findings.append(self._finding(problem, problem))
+            self._report.findings.append(self._finding(problem))
             return
         suspects = dict.fromkeys([*self._not_as_recorded(), *self._not_recorded()])
         for path in suspects:
@@ -92,10 +93,9 @@ class _Audit:
         for offset, line in reader.lines(self._layout.ledger, self._offset):
             if offset >= end:
                 break
-            self._offset, self._line_number = offset + len(line), self._line_number + 1
+            self._offset = offset + len(line)
             if record := self._check_line(line):
-                stem = record.fields.get("stem")
-                rows += [(stem + end, sha) for end, sha in record.fields.get("files", {}).items()]
+                rows += record.files.items()
             if len(rows) >= BATCH:
                 self._expect(rows)
                 self._progress(f"{self._layout.name}: ledger", self._offset, end)
@@ -110,33 +110,17 @@ class _Audit:
         rows.clear()
 
     def _check_line(self, line: bytes) -> Record | None:
-        """Returns the record if it is authentic, even where the chain before it is broken."""
-        before, self._hash = self._hash, records.line_hash(line)
-        record, where = records.parse(line), f"ledger line {self._line_number}"
-        problem: str | None
-        if not (record and record.is_authentic(self._keyring)):
-            problem = "was edited: its HMAC is wrong" if record else "is not a record"
-            evidence = line[:80].hex() + self._hash
-            self._findings.append(self._finding(f"{where} {problem}", evidence, _job_of(record)))
-            self._after_damage, self._seq = True, self._seq + 1
-            return None
-        fields, seq, problem = record.fields, record.seq, None
-        if fields["printer"] != self._layout.name:
-            problem = f"{where} belongs to the ledger of {fields['printer']}"
-        elif fields["type"] == "break":
-            problem = f"a break was recorded at {fields['at']}: {'; '.join(fields['faults'])}"
-        elif seq != self._seq + 1:
-            problem = f"records are missing or out of order: {where} is {seq}, after {self._seq}"
-        elif fields.get("prev") != before and not self._after_damage:
-            problem = f"the hash chain is broken at {where} (record {seq})"
-        if problem:
-            self._findings.append(self._finding(problem, before + self._hash, _job_of(record)))
-        if fields["type"] == "repair":
-            note = {key: fields[key] for key in ("at", "operator", "reason")}
-            self._acknowledged |= dict.fromkeys(fields["findings"], note)
-        self._after_damage, self._seq = False, seq
-        self._report.records += 1
-        self._report.jobs += fields["type"] == "job"
+        record, finding = self._chain.check(line)
+        if finding:
+            self._findings.append(finding)
+            # Only a later repair counts, or forged history could excuse its own seams.
+            self._acknowledged.pop(finding.fingerprint, None)
+        if record:
+            if record.type == "repair":
+                note = {key: record.fields[key] for key in ("at", "operator", "reason")}
+                self._acknowledged |= dict.fromkeys(record.fields["findings"], note)
+            self._report.records += 1
+            self._report.jobs += record.type == "job"
         return record
 
     def _not_as_recorded(self) -> Iterator[str]:
@@ -176,8 +160,8 @@ class _Audit:
         evidence = file_evidence(recorded, exists, actual)
         self._findings.append(Finding(self._layout.name, problem, job_id, path, evidence))
 
-    def _finding(self, problem: str, evidence: str, job_id: str | None = None) -> Finding:
-        return Finding(self._layout.name, problem, job_id, evidence=evidence)
+    def _finding(self, problem: str) -> Finding:
+        return Finding(self._layout.name, problem, evidence=problem)
 
 
 def _walk(root: str, folder: str) -> Iterator[str]:
@@ -204,11 +188,3 @@ def _is_our_own(path: str) -> bool:
 def _as_text(path: str) -> str:
     """A planted name need not be valid UTF-8."""
     return path if path.isascii() else ascii(path)
-
-
-def _job_of(record: Record | None) -> str | None:
-    if not record:
-        return None
-    job = record.fields.get("job")
-    job_id = (job if isinstance(job, dict) else record.fields).get("job_id")
-    return None if job_id is None else str(job_id)
