@@ -1,0 +1,1 @@
+"""Proof for people who hold no secret: signed checkpoints and exports, and key rotation."""

@@ -1,0 +1,70 @@
+"""Replaces the key. Until the new file is in place nothing has changed; from then on all has."""
+
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+
+from printproxy.archive import disk
+from printproxy.archive.keys import Keyring, load_keyring, replace_key
+from printproxy.archive.layout import Layout, all_layouts
+from printproxy.archive.ledger import Ledger
+from printproxy.archive.records import Fields
+from printproxy.archive.sealing import seal
+from printproxy.archive.spool import Spool
+from printproxy.archive.storage import exclusive_use, nearest_existing
+from printproxy.archive.store import Store
+from printproxy.archive.tail import check_key
+from printproxy.errors import PrintProxyError
+from printproxy.settings import Settings
+
+
+def rotate_key(settings: Settings, signature: Fields) -> Keyring:
+    """Needs the daemon stopped. Other writers wait at the ledgers' locks, then find a new key."""
+    with ExitStack() as held:
+        with _as_archive_owner(settings):
+            held.enter_context(exclusive_use(settings))
+        old = load_keyring(settings)
+        with _as_archive_owner(settings):
+            check_key(settings, old)
+            _seal_leftovers(settings, old)
+            layouts, ends = all_layouts(settings), {}
+            for layout in layouts:
+                held.enter_context(Store(layout, old).committing())
+                disk.flush_folder(layout.data)  # no earlier head will be believed
+                ledger = Ledger(layout, old)
+                ends[layout.name] = ledger.seq, ledger.hash
+        new = old.rotated(ends)
+        replace_key(settings.hmac_key_file, new.current)
+        with _as_archive_owner(settings):
+            for layout in layouts:
+                Ledger(layout, new).append("rotate", {"retired": old.current.id, **signature})
+    return new
+
+
+def _seal_leftovers(settings: Settings, keyring: Keyring) -> None:
+    """Jobs that a crash left in the spool are signed with the key that is about to retire."""
+    for folder in settings.spool_dir.iterdir():
+        layout = Layout.of(settings, folder.name)
+        if not layout.receiving.is_dir():
+            continue
+        with closing(Spool(layout, keyring)) as spool:
+            for finished in spool.leftovers():
+                job = seal(Store(layout, keyring), finished)
+                if finished.slot:
+                    spool.release(finished.slot, job)
+        if spool.unread:
+            raise PrintProxyError(f"the key was not changed, because {spool.unread}")
+        disk.flush_folder(layout.receiving)
+
+
+@contextmanager
+def _as_archive_owner(settings: Settings) -> Iterator[None]:
+    """Only for a while, because the key file is root's."""
+    owner = nearest_existing(settings.data_dir).stat()
+    with ExitStack() as undo:
+        if os.geteuid() == 0:
+            undo.callback(os.setegid, os.getegid())
+            os.setegid(owner.st_gid)
+            undo.callback(os.seteuid, 0)
+            os.seteuid(owner.st_uid)
+        yield

@@ -1,0 +1,49 @@
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from printproxy import clock
+from printproxy.proof import signing
+from printproxy.proof.export_check import check_export
+from printproxyctl.output import counted, say
+
+
+def command(
+    export: Annotated[Path, typer.Argument(metavar="FILE.zip", exists=True, dir_okay=False)],
+    public_key: Annotated[
+        Path, typer.Option(metavar="FILE", help="The site's key, from `printproxyctl public-key`.")
+    ],
+) -> None:
+    """Check that no receipt in an export was edited, removed or added. Needs no config."""
+    key = signing.read_public_key(public_key)
+    verdict = check_export(export, key)
+    signed = verdict.statement
+    printers = ", ".join(signed.printers.values())
+    start = _site_time(signed.since) if signed.since else "the start of the archive"
+    say(f"Signed    {clock.local(signed.at)} with key {signing.fingerprint(signed.keys[-1])}")
+    if key != signed.keys[-1]:
+        say("          The site has changed its key, and yours vouches for the new one.")
+        say("          Ask the owner for the new public key, and use that from now on.")
+    say(f"Period    from {start} up to {_site_time(signed.until)}")
+    say(f"Printers  {printers} ({'the site has others' if signed.other_printers else 'all'})")
+    if verdict.pruned:
+        say(f"Deleted   the files of {counted(verdict.pruned, 'receipt')}, by the site's retention")
+    for damage in signed.damage:
+        what = " ".join(filter(None, (f"{damage.printer}:", damage.path, damage.problem)))
+        note = damage.acknowledged
+        say(f"Declared  {what} ({note['operator']}, {clock.local(note['at'])}: {note['reason']})")
+    for problem in verdict.problems:
+        say(f"CHANGED   {problem}")
+    if verdict.problems:
+        say(f"FAILED: {counted(len(verdict.problems), 'change')} since the export was signed.")
+        raise typer.Exit(1)
+    checked = f"{counted(verdict.receipts, 'receipt')} in {counted(verdict.files, 'file')}"
+    say(f"OK: {checked}, with nothing edited, removed or added since the export was signed.")
+    if signed.damage:
+        say("But the site declared damage to its archive, above: receipts may have been lost.")
+
+
+def _site_time(moment: str) -> str:
+    return datetime.fromisoformat(moment).isoformat(" ", "seconds")
