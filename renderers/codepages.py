@@ -60,7 +60,7 @@ _VARIANTS: dict[str, tuple[str, dict[int, str]]] = {
     "thai42": (
         "ascii",
         {
-            0x80: _THAI_RULES + "๐๑๒๓๔๕๖๗๘๙ฃฅ",
+            0x80: _THAI_RULES + "๐๑๒๓๔๕๖๗๘๙ฃฅราไเ",
             0xA0: " กขคฆงจฉชซฌญฎฏฐฑฒณดตถทธนบปผฝพฟภมยรฤลวศษสหฬอฮะฦาำเแโใไๆฯ",
             0xD7: "\u0e38\u0e39\u0e34\u0e35\u0e36\u0e37\u0e31\u0e4d\u0e47\u0e48\u0e49\u0e4a\u0e4b",
             0xE4: "\u0e4c",

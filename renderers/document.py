@@ -105,6 +105,7 @@ class Word:
     text: str
     confidence: int
     box: Box  # within its picture
+    disputed: bool = False  # a number that no two readings agree on
 
 
 @dataclass(frozen=True, slots=True)

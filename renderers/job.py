@@ -21,8 +21,9 @@ class Rendering:
         escpos = b"" if self._language else data
         run = continuation.resume(escpos, options, held)
         self.carry = continuation.carry_after(run, held, len(escpos)).pack()
-        run = continuation.whole_receipt(escpos, options, held, run) or run
-        self._laid_out = finish(run.printer, run.stream, run.ending)
+        whole = continuation.whole_receipt(escpos, options, held, run)
+        run = whole or run
+        self._laid_out = finish(run.printer, run.stream, run.ending, ends_receipt=bool(whole))
         self.warnings = run.printer.all_warnings()
         self.status = "incomplete" if self.warnings else "complete"
         if self._language:

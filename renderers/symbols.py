@@ -31,6 +31,7 @@ _FORMATS = {
 _KINDS = {format: kind for kind, format in _FORMATS.items()}
 _DIGITS = {"UPCA": 12, "UPCE": 8, "EAN13": 13, "EAN8": 8}
 _QUIET_ZONE = 24
+_PDF417_EDGES, _PDF417_COLUMN, _PDF417_ROW = 69, 17, 3  # in modules
 
 Wishes = dict[str, str | int]
 
@@ -49,19 +50,29 @@ def encode(kind: str, data: bytes, wishes: Wishes, widest: int) -> Image.Image |
         return None  # the library would pad it into another number
     if kind == "CODABAR":
         data = data.upper()
-    attempts = [wishes, {}] if wishes else [{}]
+    if kind == "PDF417":
+        return _pdf417(data, dict(wishes), widest)
+    format = _FORMATS[kind]
     if kind in ("GS1_128", "DATABAR_EXPANDED"):
-        attempts.insert(0, {"gs1": True})
-    for options in attempts:
-        if modules := _create(kind, data, options):
-            if kind == "PDF417" and modules.width > widest and "columns" not in options:
-                columns = max((widest - 69) // 17, 1)
-                return _create(kind, data, {**options, "columns": columns}) or modules
-            return modules
-    return None
+        wishes = {"gs1": True}
+    # The data matters more than the settings, which a printer may have been lenient about.
+    return _create(format, data, wishes) or _create(format, data, {})
 
 
-def _create(kind: str, data: bytes, options: Wishes) -> Image.Image | None:
+def _pdf417(data: bytes, wishes: Wishes, widest: int) -> Image.Image | None:
+    format = _Format.CompactPDF417 if wishes.pop("truncated", False) else _Format.PDF417
+    row_height = int(wishes.pop("row_height", _PDF417_ROW))
+    modules = _create(format, data, wishes)
+    if not modules or (modules.width > widest and "columns" not in wishes):
+        columns = max((widest - _PDF417_EDGES) // _PDF417_COLUMN, 1)
+        modules = _create(format, data, {**wishes, "columns": columns}) or modules
+    if not modules:
+        return None
+    size = (modules.width, modules.height // _PDF417_ROW * row_height)
+    return modules.resize(size, Image.Resampling.NEAREST)
+
+
+def _create(format: zxingcpp.BarcodeFormat, data: bytes, options: Wishes) -> Image.Image | None:
     content: str | bytes = data
     if data.isascii():
         content = data.decode()
@@ -70,7 +81,7 @@ def _create(kind: str, data: bytes, options: Wishes) -> Image.Image | None:
     else:
         options = {**options, "eci": 0}  # a printer adds no character set marker
     try:
-        drawn = zxingcpp.create_barcode(content, _FORMATS[kind], **options)
+        drawn = zxingcpp.create_barcode(content, format, **options)
         pixels = memoryview(drawn.to_image(add_quiet_zones=False))  # type: ignore[arg-type]
     except (ValueError, RuntimeError):
         return None

@@ -51,6 +51,16 @@ def compatible_symbol(printer: Printer, args: bytes) -> None:
     _print_2d(printer, kind, args[5:], args[2] if kind == "QR" else 3)
 
 
+@HANDLERS.of("DC2 ;")
+def seiko_module(printer: Printer, args: bytes) -> None:
+    printer.modes.seiko_module = args[0]
+
+
+@HANDLERS.of("GS p SOH")
+def seiko_qr(printer: Printer, args: bytes) -> None:
+    _print_2d(printer, "QR", args[6:], printer.modes.seiko_module)
+
+
 @HANDLERS.of("GS ( k")
 def symbol(printer: Printer, args: bytes) -> None:
     family, function, modes = args[2], args[3], printer.modes
@@ -69,7 +79,8 @@ def _print_stored(printer: Printer, family: int) -> None:
         return printer.modes.memory.get(f"{SYMBOL_SETTING}{family}:{function}", default)
 
     kind, data = _KINDS[family], printer.modes.memory.get(f"{SYMBOL_DATA}{family}", b"")
-    wishes: dict[str, str | int] = {}
+    printer.budget.spend("characters", len(data))
+    wishes: symbols.Wishes = {}
     module = setting(67, b"\x03")[0]
     if kind == "QR":
         wishes["ec_level"] = "LMQH"[setting(69, b"0")[0] & 3]
@@ -78,6 +89,8 @@ def _print_stored(printer: Printer, family: int) -> None:
             wishes["columns"] = columns
         if (level := setting(69, b"1"))[0] == 48:
             wishes["ec_level"] = str(level[-1] % 48)
+        wishes["row_height"] = min(max(setting(68, b"\x03")[0], 2), 8)
+        wishes["truncated"] = setting(70, b"\0")[0] == 1
     elif kind == "DATAMATRIX":
         wishes["force_square"] = setting(66, b"\0")[0] in b"\x000"
     elif kind == "MAXICODE":
@@ -89,6 +102,7 @@ def _print_stored(printer: Printer, family: int) -> None:
         return
     elif kind == "GS1":
         text = without_escapes(data[2:].decode("latin-1"))
+        printer.budget.spend("symbols")
         _print_undrawn(printer, Code("GS1_COMPOSITE", text[:_LONGEST_DATA]))
         return
     _print_2d(printer, kind, data, module, wishes)
@@ -99,7 +113,7 @@ def _print_2d(
     kind: str,
     data: bytes,
     module: int,
-    wishes: dict[str, str | int] | None = None,
+    wishes: symbols.Wishes | None = None,
 ) -> None:
     if not 0 < len(data) <= _LONGEST_DATA:
         raise ValueError("the symbol has no data, or too much")
@@ -113,9 +127,8 @@ def _print(
     data: bytes,
     module: int,
     linear: bool = False,
-    wishes: dict[str, str | int] | None = None,
+    wishes: symbols.Wishes | None = None,
 ) -> None:
-    printer.budget.spend("characters", len(data))
     printer.budget.spend("symbols")
     if not printer.page and printer.sheet.has_ink:
         printer.end_line()
@@ -157,5 +170,4 @@ def _add_captions(printer: Printer, drawn: Symbol) -> None:
 
 def _print_undrawn(printer: Printer, code: Code) -> None:
     printer.warn(f"a {code.kind} symbol cannot be drawn from its data")
-    printer.budget.spend("symbols")
     printer.sheet.place_alone(replace(printer.notice(f"{code.kind} not drawn"), code=code))

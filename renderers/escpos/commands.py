@@ -178,8 +178,10 @@ _EPSON: list[tuple[str, int | Rule, Support, str]] = [
 _COMPATIBLES: list[tuple[str, int | Rule, Support, str]] = [
     ("DC2 #", 1, SKIPPED, "Print density"),
     ("DC2 *", lengths.small_raster, DRAWN, "Raster image"),
+    ("DC2 ;", 1, DRAWN, "Module size for GS p (Seiko)"),
     ("DC2 T", 0, UNSUPPORTED, "Test print"),
     ("DC2 V", lengths.full_width_raster, DRAWN, "Raster image, 384 dots wide"),
+    ("DC2 q", 1, SKIPPED, "Request a response (Seiko)"),
     ("DC2 v", lengths.full_width_raster, DRAWN, "The same, lowest bit first"),
     ("ESC SO", 0, DRAWN, "Double width until the end of the line"),
     ("ESC DC4", 0, DRAWN, "End double width"),
@@ -194,6 +196,7 @@ _COMPATIBLES: list[tuple[str, int | Rule, Support, str]] = [
     ("FS P", 1, DRAWN, "Print a stored logo"),
     ("GS '", lengths.line_segments, UNSUPPORTED, "Line segments"),
     ("GS Z", 1, DRAWN, "Kind of symbol for ESC Z"),
+    ("GS p SOH", lengths.counted(4), DRAWN, "QR (Seiko)"),
     ("GS x", 1, SKIPPED, "Barcode left space"),
     ("GS |", 1, SKIPPED, "Print density"),
 ]

@@ -87,6 +87,7 @@ def mirrored_full_width_raster(printer: Printer, args: bytes) -> None:
 
 def _print_stored(printer: Printer, key: str, label: str, scales: tuple[int, int]) -> None:
     if packed := printer.modes.memory.get(key):
+        printer.budget.spend("commands", len(packed) // 4096)
         printer.sheet.passage += 1  # a logo is a picture by itself
         _place(printer, Bitmap.unpack(packed).scaled(*scales), "stored")
         printer.sheet.passage += 1

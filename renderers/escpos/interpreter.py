@@ -49,11 +49,14 @@ def interpret(printer: Printer, stream: bytes, observer: Observer | None = None)
                 break
             budget.spend("commands")
             if handler := HANDLERS.get(command.name):
+                memory = modes.memory
                 try:
                     handler(printer, stream[start:end])
                 except (ValueError, IndexError) as error:
                     reason = error if isinstance(error, ValueError) else "it is too short"
                     printer.warn(f"malformed {command.name}: {reason}")
+                if modes.memory is not memory:  # each change copies it
+                    budget.spend("commands", len(memory) // 8)
             elif command is UNKNOWN:
                 printer.warn(f"unknown command {stream[at:end].hex(' ')}")
             elif command.support is Support.UNSUPPORTED:
@@ -76,10 +79,10 @@ def interpret(printer: Printer, stream: bytes, observer: Observer | None = None)
     return ending
 
 
-def finish(printer: Printer, stream: bytes, ending: Ending) -> Document:
+def finish(printer: Printer, stream: bytes, ending: Ending, ends_receipt: bool) -> Document:
     """The document, with what the printer still holds unprinted: the copy must lose nothing."""
     roll = printer.roll
-    prints = printer.marks > printer.marks_at_job_start
+    prints = ends_receipt or printer.marks > printer.marks_at_job_start
     with suppress(LimitReached):
         if ending.unfinished_command is not None:
             prints |= _draw_cut_off(printer, stream, ending)

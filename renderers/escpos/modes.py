@@ -58,6 +58,7 @@ class Modes:
     caption_position: int = 0
     caption_font: int = 0
     compatible_symbol: int = 2
+    seiko_module: int = 6
 
     memory: dict[str, bytes] = field(default_factory=dict)
 

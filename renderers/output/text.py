@@ -21,6 +21,7 @@ CUT = "[Cut]"
 RECOGNISED = "[Text recognised from an image; it may contain errors]"
 END_RECOGNISED = "[End of recognised text]"
 UNREAD = "[Unread part of the image]"
+DISPUTED = "[?]"
 _WHY_UNREAD = {
     "low_confidence": ", no text could be read with confidence",
     "timeout": ", text recognition ran out of time",
@@ -176,9 +177,10 @@ def _column_width(lines: tuple[RasterLine, ...]) -> float:
 def _raster_line(line: RasterLine, column: float) -> str:
     phrases: list[_Phrase] = []
     for word in line.words:
+        text = f"{word.text}{DISPUTED}" if word.disputed else word.text
         if phrases and word.box.left - phrases[-1].right < 1.2 * (line.box.bottom - line.box.top):
-            phrases[-1].text += f" {word.text}"
+            phrases[-1].text += f" {text}"
             phrases[-1].right = word.box.right
         else:
-            phrases.append(_Phrase(word.box.left, word.box.right, word.text))
+            phrases.append(_Phrase(word.box.left, word.box.right, text))
     return _aligned(phrases, column) or UNREAD
