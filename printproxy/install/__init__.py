@@ -1,0 +1,1 @@
+"""What install.sh runs: check, switch to a release, roll back, uninstall."""

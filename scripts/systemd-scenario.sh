@@ -1,0 +1,206 @@
+# shellcheck shell=sh disable=SC2154
+# A site's life under a real systemd. check-systemd.sh sources this, and provides in_box and on_lan.
+
+config=/etc/printproxy/printproxy.conf
+controller=/var/lib/printproxy-controller
+as_qqq_admin="QQQ_HOST=https://localhost:8631 QQQ_CA_FILE=/etc/printproxy/qqq-host.pem \
+    QQQ_ADMIN_TOKEN_FILE=/var/lib/printproxy-qqq-host/admin.token"
+tickets=0 jobs=0
+
+step() {
+    printf '\n=== %s\n' "$1"
+}
+
+install_sh() {
+    in_box /root/source/install.sh "$@"
+}
+
+says() {
+    wanted=$1
+    shift
+    "$@" >"$work/said" 2>&1 || true
+    cat "$work/said"
+    grep -q -- "$wanted" "$work/said" || fail "expected \"$wanted\" from: $*"
+}
+
+property() {
+    in_box systemctl show --value --property "$1" printproxy
+}
+
+has_virtual_addresses() {
+    [ "$(in_box ip -oneline -4 address show dev eth0 | grep -c /32)" = "$1" ]
+}
+
+has_restarted() {
+    [ "$(property InvocationID)" != "$1" ] && [ "$(property ActiveState)" = active ]
+}
+
+is_on_paper_once() {
+    [ "$(cat "$work/paper$1"/* | grep -ac "Ordine $tickets\.")" = 1 ]
+}
+
+reads_the_picture() {
+    job=$(in_box printproxyctl jobs --json | python -c 'import json, sys
+print(max(json.load(sys.stdin), key=lambda job: job["started_at"])["job_id"])')
+    in_box printproxyctl show "$job" | grep "TOTALE"
+}
+
+# A ticket for each printer, with a line that only OCR can read.
+print_all() {
+    tickets=$((tickets + 1)) jobs=$((jobs + 3))
+    for n in 1 2 3; do
+        on_lan python - "192.0.2.3$n" "$tickets" >/dev/null <<'PYTHON' || fail "the till was refused"
+import sys
+from escpos.printer import Network
+from PIL import Image, ImageDraw, ImageFont
+
+picture = Image.new("1", (512, 70), 1)
+ImageDraw.Draw(picture).text((10, 10), "TOTALE 42,50", font=ImageFont.load_default(40))
+till = Network(sys.argv[1])
+till.textln(f"Ordine {sys.argv[2]}.")
+till.image(picture)
+till.cut()
+till.close()
+PYTHON
+        within 30 is_on_paper_once "$n"
+    done
+}
+
+check_archive() {
+    within 240 reads_the_picture
+    within 240 in_box sh -c "[ \$(find $1 -name '*.pdf' | wc -l) = $jobs ]"
+    in_box printproxyctl verify || fail "verify"
+    in_box printproxyctl status || fail "status"
+}
+
+set_version() {
+    in_box sed -i "s/^version = .*/version = \"$1\"/" /root/source/pyproject.toml
+}
+
+addresses="--printers 192.0.2.21,192.0.2.22,192.0.2.23 --listen 192.0.2.31,192.0.2.32,192.0.2.33"
+
+step "An address in use is refused, and a dry run changes nothing"
+says "in use by the device" install_sh --printers 192.0.2.21 --listen 192.0.2.50
+# shellcheck disable=SC2086
+says "All checks passed" install_sh --dry-run $addresses
+[ -z "$(in_box sh -c 'find /opt /etc /var -name "printproxy*"; getent passwd printproxy')" ] ||
+    fail "something was left behind"
+
+step "Install and print"
+# shellcheck disable=SC2086
+install_sh $addresses --names Cassa,Bar,Cucina || fail "install"
+print_all
+check_archive /var/lib/printproxy/jobs
+says "the same answers" in_box printproxyctl site-check
+
+step "The sandbox is in force"
+says "CapBnd:.0000000000000000" in_box grep -E '^(CapBnd|Seccomp):' "/proc/$(property MainPID)/status"
+says "Permission denied" in_box runuser -u printproxy cat /etc/printproxy/integrity.key
+in_box systemd-analyze security --threshold=15 printproxy >"$work/said" || fail "exposure"
+tail -n 1 "$work/said"
+
+step "A second run restarts nothing"
+before=$(property InvocationID)
+# shellcheck disable=SC2086
+says "Nothing to do" install_sh $addresses
+[ "$(property InvocationID)" = "$before" ] || fail "it was restarted"
+
+step "The network manager drops the addresses"
+in_box ip address flush dev eth0
+in_box networkctl reconfigure eth0
+within 20 has_virtual_addresses 3
+print_all
+
+step "A crash, then a stuck event loop"
+for signal in KILL STOP; do
+    within 240 reads_the_picture
+    before=$(property InvocationID)
+    in_box systemctl kill --signal "$signal" --kill-who main printproxy
+    within 120 has_restarted "$before"
+    print_all
+done
+says "Watchdog timeout" in_box journalctl --quiet --unit printproxy --grep Watchdog
+
+step "Back up, restore to other folders, and switch on logs and the firewall"
+within 240 reads_the_picture
+in_box systemctl stop printproxy
+in_box sh -c "tar -C /var/lib -c printproxy | tar -C /srv -x --no-same-owner
+    rm -r /var/lib/printproxy
+    printf '%s\n' DATA_DIR=/srv/printproxy/jobs SPOOL_DIR=/srv/printproxy/spool \
+        LOG_DIR=/var/log/printproxy ENABLE_FIREWALL=yes >>$config"
+in_box printproxy-install || fail "applying the config"
+print_all
+check_archive /srv/printproxy/jobs
+in_box nft list table ip printproxy || fail "no firewall table"
+in_box test -s /var/log/printproxy/printproxy.log || fail "no log file"
+
+step "The optional units run in their sandboxes"
+in_box sh -ec "cd /etc/printproxy
+    openssl req -x509 -newkey rsa:2048 -nodes -keyout controller.key -out controller.pem \
+        -subj /CN=localhost -addext subjectAltName=DNS:localhost 2>/dev/null
+    cp -p controller.key qqq-host.key
+    cp -p controller.pem qqq-host.pem
+    printf '%s\n' ENABLE_CONSOLE=yes REMOTE_PRINTERS=proxy-001 >>$config
+    printproxy-install" || fail "enabling the console and the two servers"
+within 60 in_box sh -ec "$as_qqq_admin printproxy-remote qqq-host-code Till >/root/code"
+in_box sh -ec "cd /etc/printproxy
+    printproxy-remote qqq-enroll https://localhost:8631 --transport legacy \
+        --ca-file qqq-host.pem </root/code
+    printproxy-remote control-add-agent shop --state $controller >shop.token
+    chown printproxy shop.token
+    chmod 600 shop.token
+    printf '%s\n' CONTROL_ADDRESS=localhost:50051 CONTROL_CLIENT_ID=shop \
+        CONTROL_TOKEN_FILE=/etc/printproxy/shop.token \
+        CONTROL_CA_FILE=/etc/printproxy/controller.pem >>$config
+    printf '%s\n' OFFSITE_URL=http://127.0.0.1:9/none OFFSITE_SITE=shop \
+        OFFSITE_ACCESS_KEY=a OFFSITE_SECRET_KEY=b >>$config
+    printproxy-install" || fail "enabling the connector, the agent and the timer"
+for unit in "$root"/root/source/systemd/*; do
+    ! grep -qxF '[Install]' "$unit" || in_box systemctl --quiet is-active "${unit##*/}" ||
+        fail "${unit##*/} is not running"
+done
+pdf=$(in_box find /srv/printproxy/jobs -name '*.pdf' -print -quit)
+within 60 in_box sh -c "printproxy-remote control-printers --state $controller | grep proxy-001"
+says "^OK" in_box printproxy-remote control-print shop "$pdf" --state "$controller"
+within 60 in_box sh -c "$as_qqq_admin printproxy-remote qqq-host-approve proxy-001"
+says SPOOLED in_box sh -c "$as_qqq_admin printproxy-remote qqq-host-submit proxy-001 $pdf --wait 90"
+jobs=$((jobs + 2))
+within 60 in_box python3 -c 'from http.client import HTTPConnection
+(console := HTTPConnection("127.0.0.1:8910")).request("GET", "/")
+assert console.getresponse().status < 500'
+# There is no store on this LAN, so the copy gets as far as dialling it.
+in_box systemctl start printproxy-replicate 2>/dev/null || true
+says "127.0.0.1" in_box journalctl --quiet --unit printproxy-replicate --output cat
+in_box sed -i /^OFFSITE_/d "$config"
+
+step "Upgrade"
+set_version 90.0
+install_sh || fail "upgrade"
+says "printproxy-90.0" in_box find /opt/printproxy/current/lib -name "printproxy-*"
+print_all
+
+step "An upgrade that does not come up is rolled back"
+before=$(in_box readlink /opt/printproxy/current)
+set_version 91.0
+in_box sh -c "echo 'raise SystemExit(\"a broken release\")' >>/root/source/printproxy/daemon.py"
+says "tills print as before" install_sh
+[ "$(in_box readlink /opt/printproxy/current)" = "$before" ] || fail "not the earlier release"
+print_all
+
+step "Reboot"
+power_off
+boot
+within 60 has_virtual_addresses 3
+within 60 in_box printproxyctl status
+print_all
+check_archive /srv/printproxy/jobs
+
+step "Uninstall"
+says "Cucina: 192.0.2.23:9100" in_box printproxy-install --uninstall
+has_virtual_addresses 0 || fail "addresses are left"
+[ -z "$(in_box sh -c 'nft list tables; find /opt /etc/systemd /usr/local -name "printproxy*"')" ] ||
+    fail "something is left"
+in_box test -s /etc/printproxy/integrity.key -a -s /srv/printproxy/jobs/192.0.2.21/manifest.jsonl ||
+    fail "the key or the archive is gone"
+
+step "All passed under $(in_box systemctl --version | head -n 1)"
