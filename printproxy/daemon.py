@@ -1,22 +1,17 @@
-"""`printproxy`, the daemon's command line.
-
-Rendering workers import this module as they start, so it loads the daemon only when it runs.
-"""
+"""`printproxy`, the daemon's command line."""
 
 import argparse
 import sys
 from pathlib import Path
 
-from printproxy import VERSION
+from printproxy import VERSION, service
 from printproxy.errors import ConfigError, PrintProxyError, WrongKeyError
+from printproxy.settings import DEFAULT_CONFIG, load_settings
 
 EX_CONFIG = 78  # systemd does not restart on this: the same file would fail again
 
 
 def main() -> None:
-    from printproxy import service
-    from printproxy.settings import DEFAULT_CONFIG, load_settings
-
     parser = argparse.ArgumentParser(description="Relay and archive receipt printer traffic.")
     parser.add_argument("--config", type=Path, default=DEFAULT_CONFIG, metavar="FILE")
     parser.add_argument(

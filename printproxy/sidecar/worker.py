@@ -1,12 +1,15 @@
 """What runs in a rendering process. It has no key, and writes only to a scratch folder."""
 
 import ctypes
+import errno
 import hashlib
 import os
 import resource
 import signal
 from contextlib import suppress
 from dataclasses import dataclass, field
+from importlib import import_module
+from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +17,8 @@ from renderers.options import RenderOptions
 
 MEMORY_BYTES = 1 << 30
 PR_SET_PDEATHSIG = 1
+# The job stays in the backlog until these pass.
+PASSING_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EROFS, errno.EMFILE, errno.ENFILE)
 
 
 @dataclass(frozen=True)
@@ -40,7 +45,26 @@ class Result:
     details: dict[str, Any] = field(default_factory=dict)
 
 
-def confine() -> None:
+def serve() -> None:
+    """Answers each task that comes on standard input, which is a socket."""
+    _confine()
+    import_module("renderers.job")  # a broken installation must not fail job after job
+    with suppress(EOFError, ConnectionError), Connection(os.dup(0)) as pipe:
+        pipe.send("ready")
+        while True:
+            pipe.send(_attempt(pipe.recv()))
+
+
+def _attempt(task: Task) -> Result | OSError:
+    try:
+        return perform(task)
+    except Exception as error:
+        if isinstance(error, OSError) and error.errno in PASSING_ERRORS:
+            return OSError(error.errno, error.strerror)
+        return Result(task.carry, "failed", [f"the renderer failed: {type(error).__name__}"])
+
+
+def _confine() -> None:
     ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
     os.nice(19)
     resource.setrlimit(resource.RLIMIT_AS, (MEMORY_BYTES, MEMORY_BYTES))

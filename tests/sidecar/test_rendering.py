@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from printproxy.sidecar import renderer
+from printproxy.sidecar import process, renderer
 from renderers.options import RenderOptions
 from tests.archiving import archive_job
 from tests.programs import need
@@ -29,7 +29,7 @@ def workers(pid):
     for children in Path(f"/proc/{pid}/task").glob("*/children"):
         with suppress(OSError):
             for child in children.read_text().split():
-                if b"spawn_main" in Path(f"/proc/{child}/cmdline").read_bytes():
+                if b"printproxy.sidecar" in Path(f"/proc/{child}/cmdline").read_bytes():
                     found.append(int(child))
     return found
 
@@ -119,7 +119,7 @@ def test_a_worker_that_hangs_or_dies_costs_no_more_than_that_copy(
         assert worker.render(store, jobs[0], options, b"").status == "complete"
         if mishap == "hangs":
             with monkeypatch.context() as hurried:
-                hurried.setattr(renderer, "KILL_SECONDS", 0.01)
+                hurried.setattr(process, "KILL_SECONDS", 0.01)
                 slow = archive_job(store, receipt("Long", rows=50_000))
                 assert "took more than" in worker.render(store, slow, options, b"").errors[0]
             assert proxy.entries()[-1].job.state == "SENT_UNCONFIRMED"

@@ -1,0 +1,3 @@
+from printproxy.sidecar.worker import serve
+
+serve()
