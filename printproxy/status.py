@@ -1,17 +1,25 @@
 """How the site is doing, put together from the daemon, the ledgers and the disk."""
 
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
 
 from printproxy import clock
-from printproxy.archive.job import Job, State
+from printproxy.archive.job import DUPLEX, Job, State
 from printproxy.archive.keys import Keyring
 from printproxy.archive.layout import Layout, all_layouts
 from printproxy.archive.open_jobs import OpenJobs
 from printproxy.archive.records import Fields
-from printproxy.archive.storage import free_megabytes
+from printproxy.archive.storage import free_megabytes, read_only_folders
 from printproxy.archive.store import Store
 from printproxy.control.client import daemon_status
+from printproxy.errors import PrintProxyError
+from printproxy.monitor import verdict
+from printproxy.monitor.ages import age_of, ago
+from printproxy.monitor.health import WORDING, Condition, Health, read_health, troubles
+from printproxy.network.addresses import missing
+from printproxy.offsite.progress import offsite_problem
 from printproxy.settings import ProxyConfig, Settings
+from printproxy.terminal import counted
 
 NEVER_PRINTED = (State.DUPLEX_ABORTED, State.FAILED_BEFORE_SEND)
 
@@ -24,75 +32,153 @@ class Problem:
     printer: str | None = None  # its archive's name
     job_id: str | None = None
 
+    @classmethod
+    def of(cls, kind: str, message: str, printer: str | None = None) -> "Problem":
+        return cls(f"{kind}:{printer}" if printer else kind, kind, message, printer)
+
 
 @dataclass(frozen=True)
 class RouteStatus:
     route: ProxyConfig
     live: Fields | None  # the daemon's report, if it is running this route
     queued: int
+    has_address: bool = True
+
+    @cached_property
+    def health(self) -> Health:
+        """What the printer has said since it was last switched on."""
+        if not (self.live and self.live.get("reachable")):
+            return {}
+        return read_health(self.live["exchanges"], age_of(self.live["reachable_since"]) + 1)
+
+    @property
+    def state(self) -> str:
+        if not self.live or "failure" in self.live:
+            return "stopped"
+        if not self.has_address:
+            return "no address"
+        if self.live["reachable"] is False:
+            return "unreachable"
+        if not self.live["listening"]:
+            return "refusing"
+        if grave := [each for each in troubles(self.health) if each is not Condition.PAPER_LOW]:
+            return WORDING[grave[0]]
+        return "printing" if self.live["delivering"] else "ready"
+
+    @property
+    def paper(self) -> str:
+        out, low = (self.health.get(each) for each in (Condition.PAPER_OUT, Condition.PAPER_LOW))
+        if out and out.present:
+            return f"out ({ago(out.age)})"
+        if low and low.present:
+            return f"low ({ago(low.age)})"
+        return f"ok ({ago(out.age)})" if out else "not reported"
+
+    def to_fields(self) -> Fields:
+        route = self.route
+        return {
+            "route": route.id,
+            "name": route.name,
+            "listen": str(route.listen),
+            "printer": str(route.printer),
+            "archive": route.archive_name,
+            "state": self.state,
+            "paper": self.paper,
+            "health": {name: asdict(reading) for name, reading in self.health.items()},
+            "queued": self.queued,
+            **{name: value for name, value in (self.live or {}).items() if name != "exchanges"},
+        }
 
 
 @dataclass
 class SiteStatus:
     daemon: Fields | None
     free_mb: int
+    verified: verdict.Verdict | None
     routes: list[RouteStatus] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
 
 
 def site_status(settings: Settings, keyring: Keyring) -> SiteStatus:
-    status = SiteStatus(daemon_status(settings), free_megabytes(settings))
+    try:
+        daemon, absence = daemon_status(settings), "printproxy is not running: nothing can print"
+    except PrintProxyError as silence:
+        daemon, absence = None, str(silence)
+    status = SiteStatus(daemon, free_megabytes(settings), verdict.latest(settings))
     problems = status.problems
-    if not status.daemon:
-        problems.append(
-            Problem("stopped", "stopped", "printproxy is not running: nothing can print")
-        )
-    if status.free_mb < settings.min_free_disk_mb:
-        message = f"the disk has {status.free_mb} MB free: text and PDF copies are paused"
-        problems.append(Problem("low_disk", "low_disk", message))
+    if not daemon:
+        problems.append(Problem.of("stopped", absence))
 
     configured = {route.archive_name: route for route in settings.proxy_configs}
+    absent = missing(route.listen.ip for route in configured.values())
+    tickets = []
     for name in dict.fromkeys([*configured, *(layout.name for layout in all_layouts(settings))]):
         unsettled = OpenJobs(Store(Layout.of(settings, name), keyring)).refresh()
         unsettled.save()
-        label = settings.printer_label(name)
+        label, queued = settings.printer_label(name), len(unsettled.queue)
         if route := configured.get(name):
-            live = status.daemon["routes"].get(route.id) if status.daemon else None
-            status.routes.append(RouteStatus(route, live, len(unsettled.queue)))
-            problems += _route_problems(route, live) if status.daemon else []
-        elif unsettled.queue:
-            message = f"{len(unsettled.queue)} jobs wait for {name}, which is no longer configured"
-            problems.append(Problem(f"orphaned_queue:{name}", "orphaned_queue", message, name))
-        problems += [_ticket_problem(name, label, job) for job in unsettled.alerts]
+            live = daemon["routes"].get(route.id) if daemon else None
+            status.routes.append(RouteStatus(route, live, queued, route.listen.ip not in absent))
+            problems += _route_problems(status.routes[-1]) if daemon else []
+        if queued and (not route or settings.delivery_mode == DUPLEX):
+            why = "DELIVERY_MODE is not store_forward" if route else "it is no longer configured"
+            message = f"{label}: {counted(queued, 'queued job')} cannot be sent, since {why}"
+            problems.append(Problem.of("orphaned_queue", message, name))
+        tickets += [_ticket_problem(name, label, job) for job in unsettled.alerts]
+    problems += _archive_problems(settings, status) + tickets
     return status
 
 
-def _route_problems(route: ProxyConfig, live: Fields | None) -> list[Problem]:
-    live = live or {"failure": "it was added after the service started; restart it"}
+def _archive_problems(settings: Settings, status: SiteStatus) -> list[Problem]:
+    found = {}
+    if folders := read_only_folders(settings):
+        found["storage"] = f"the disk of {folders[0]} is read-only, so no job can be stored"
+    if status.free_mb < settings.min_free_disk_mb:
+        found["low_disk"] = f"the disk has {status.free_mb} MB free: text and PDF copies are paused"
+    if (verified := status.verified) and verified.problems:
+        found["verification"] = (
+            f"the archive failed its check of {clock.local(verified.at)}, with "
+            f"{counted(verified.problems, 'problem')}: see `printproxyctl verify`"
+        )
+    if stale := offsite_problem(settings):
+        found["offsite"] = stale
+    return [Problem.of(kind, message) for kind, message in found.items()]
+
+
+def _route_problems(status: RouteStatus) -> list[Problem]:
+    route = status.route
+    live = status.live or {"failure": "it was added after the service started; restart it"}
     found = {}
     if failure := live.get("failure"):
         found["route_failed"] = f"the route is down: {failure}"
+    if not status.has_address:
+        found["address_missing"] = (
+            f"this machine does not have the address {route.listen.ip}, so tills cannot reach it: "
+            "see `systemctl status printproxy-network`"
+        )
     if live.get("reachable") is False:
         since = clock.local(live["reachable_since"])
         found["unreachable"] = (
             f"{route.printer} is unreachable since {since} ({live['printer_error']})"
         )
+    for condition, reading in troubles(status.health).items():
+        detail = reading.detail and f" ({reading.detail})"
+        found[condition.value] = f"{WORDING[condition]}{detail}, reported {ago(reading.age)}"
     if fault := live.get("storage_fault"):
         found["storage"] = f"jobs cannot be stored ({fault}), so tills are refused"
     if delay := live.get("archive_delay"):
         found["archive_delayed"] = f"jobs are waiting in the spool: {delay}"
-    name = route.archive_name
     return [
-        Problem(f"{kind}:{name}", kind, f"{route.name}: {message}", name)
+        Problem.of(kind, f"{route.name}: {message}", route.archive_name)
         for kind, message in found.items()
     ]
 
 
 def _ticket_problem(name: str, label: str, job: Job) -> Problem:
     stranded = job.state in NEVER_PRINTED or job.forwarded_bytes == 0
-    kind, verdict = ("stranded", "was not") if stranded else ("uncertain", "may not have been")
+    kind, doubt = ("stranded", "was not") if stranded else ("uncertain", "may not have been")
     message = (
-        f"{label}: job {job.job_id} of {clock.local(job.started_at)} {verdict} printed "
+        f"{label}: job {job.job_id} of {clock.local(job.started_at)} {doubt} printed "
         f"({job.state}, {job.error or job.boundary_reason})"
     )
     return Problem(f"ticket:{job.job_id}", kind, message, name, job.job_id)

@@ -48,6 +48,18 @@ class Sandbox:
         self.wait_for("text and PDF copies", lambda: len(rendered()) >= count)
         return rendered()
 
+    @contextmanager
+    def console(self) -> Iterator[None]:
+        """The web console, with the monitor that it starts for itself."""
+        settings, log = self.site.settings, self.config.parent / "console.log"
+        with background("printproxyctl", self.config, "console", log=log) as console:
+            self.wait_for(
+                "the console", lambda: console.poll() is not None or _answers(settings.console_port)
+            )
+            if console.poll() is not None:
+                raise PrintProxyError(f"the console did not start:\n{log.read_text()[-600:]}")
+            yield
+
 
 @contextmanager
 def sandbox(
@@ -74,6 +86,7 @@ def sandbox(
             "allow_unsafe_storage": True,
             "min_free_disk_mb": 1,
             "emergency_reserve_mb": 0,
+            "console_port": free_port(first_port and Settings.model_fields["console_port"].default),
         }
         config.write_text(config_text({**values, **more}), encoding="utf-8")
         settings = load_settings(config)
@@ -105,6 +118,11 @@ def free_port(preferred: int = 0) -> int:
         if not preferred:
             raise
         return free_port()
+
+
+def _answers(port: int) -> bool:
+    with socket.socket() as trial:
+        return trial.connect_ex((LOOPBACK, port)) == 0
 
 
 def _is_listening(settings: Settings) -> bool:

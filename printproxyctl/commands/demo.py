@@ -1,7 +1,7 @@
 import signal
 import sys
 import tempfile
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -10,6 +10,8 @@ from escpos.printer import Network
 
 from printproxy.archive.layout import CLEAN_TEXT, PDF, RAW
 from printproxy.archive.verify import verify
+from printproxy.console import extra
+from printproxy.console.access import Access
 from printproxy.errors import PrintProxyError
 from printproxyctl import tickets
 from printproxyctl.commands.verify import say_report
@@ -17,16 +19,20 @@ from printproxyctl.output import say
 from printproxyctl.sandbox import Sandbox, sandbox
 
 TICKETS = {"Kitchen": tickets.print_kitchen_order, "Counter": tickets.print_bill}
+LINK_SECONDS = 86400
 
 
 def command(
     folder: Annotated[
         Path | None, typer.Option(help="Make the demo's folder in here, not among temporary files.")
     ] = None,
+    serve: Annotated[
+        bool, typer.Option("--serve", help="Keep serving even when not on a terminal.")
+    ] = False,
 ) -> None:
     """Print through a real proxy to emulated printers, and show what it kept.
 
-    Needs no config and no printer. On a terminal it then keeps serving until Ctrl-C.
+    Needs no config and no printer. On a terminal it then serves the console until Ctrl-C.
     """
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if folder:
@@ -35,17 +41,25 @@ def command(
     with sandbox(home, list(TICKETS), first_port=9100) as box:
         _print_and_show(box)
         control = f"{Path(sys.argv[0])} --config {box.config}"
-        say(f"\nLook around:  {control} jobs")
-        if sys.stdin.isatty() and sys.stdout.isatty():
+        say(f"\nLook around:  {control} search tavolo 12")
+        if not extra.is_installed():
+            say(f"To get the web console too: {extra.HOW_TO_INSTALL}")
+        if serve or (sys.stdin.isatty() and sys.stdout.isatty()):
             _keep_serving(box)
+        elif extra.is_installed():
+            say(f"In a browser: {control} console")
+
+
+def _print(box: Sandbox) -> None:
+    for route, print_ticket in zip(box.site.settings.proxy_configs, TICKETS.values(), strict=True):
+        say(f"{route.name}: python-escpos -> proxy {route.listen} -> emulator {route.printer}")
+        with closing(Network(*route.listen, profile=tickets.PROFILE)) as printer:
+            print_ticket(printer)
 
 
 def _print_and_show(box: Sandbox) -> None:
     settings = box.site.settings
-    for route, print_ticket in zip(settings.proxy_configs, TICKETS.values(), strict=True):
-        say(f"{route.name}: python-escpos -> proxy {route.listen} -> emulator {route.printer}")
-        with closing(Network(*route.listen, profile=tickets.PROFILE)) as printer:
-            print_ticket(printer)
+    _print(box)
     entries = box.rendered_jobs(len(TICKETS))
     for entry in entries:
         text, name = entry.path(CLEAN_TEXT), settings.printer_label(entry.layout.name)
@@ -64,9 +78,30 @@ def _print_and_show(box: Sandbox) -> None:
 
 
 def _keep_serving(box: Sandbox) -> None:
-    places = " or ".join(
-        f"{route.listen} ({route.name})" for route in box.site.settings.proxy_configs
-    )
-    say(f"Still serving. Point a POS on this machine at {places}; Ctrl-C stops.")
-    with suppress(KeyboardInterrupt):
+    settings = box.site.settings
+    _ask_about_paper(box)
+    places = " or ".join(f"{route.listen} ({route.name})" for route in settings.proxy_configs)
+    say(f"Still serving. Point a POS on this machine at {places}.")
+    with suppress(KeyboardInterrupt), ExitStack() as running:
+        if extra.is_installed():
+            running.enter_context(box.console())
+            say(f"\nOpen the console:  {Access(settings).link(LINK_SECONDS)}\n")
+        say("Enter prints more tickets, p and Enter takes out or replaces the kitchen's paper.")
+        say("Ctrl-C stops.")
+        has_paper = True
+        for line in sys.stdin if sys.stdin.isatty() else ():
+            if line.strip().lower() == "p":
+                has_paper = not has_paper
+                box.printers[0].set_paper("ok" if has_paper else "out")
+                say(f"The kitchen's printer {'has paper again' if has_paper else 'has no paper'}.")
+                _ask_about_paper(box)
+            else:
+                _print(box)
         box.daemon.wait()
+
+
+def _ask_about_paper(box: Sandbox) -> None:
+    """As many tills do. The proxy only overhears the answer."""
+    for route in box.site.settings.proxy_configs:
+        with suppress(OSError), closing(Network(*route.listen, timeout=2)) as printer:
+            printer.paper_status()

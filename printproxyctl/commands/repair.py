@@ -3,12 +3,14 @@ from typing import Annotated
 import typer
 
 from printproxy.archive.changes import signature
+from printproxy.archive.findings import Finding
 from printproxy.archive.layout import Layout
 from printproxy.archive.repair import quarantine_stray, repair
 from printproxy.archive.verify import verify
+from printproxy.monitor import verdict
 from printproxyctl.commands.verify import describe
 from printproxyctl.output import counted, progress_bar, say
-from printproxyctl.site import open_site
+from printproxyctl.site import Site, open_site
 
 
 def command(
@@ -23,9 +25,7 @@ def command(
     """
     signed = signature(reason or "")
     site = open_site(ctx, writing=True)
-    with progress_bar() as progress:
-        found = verify(site.settings, site.keyring, progress).new
-    if not found:
+    if not (found := _new_damage(site)):
         say("Nothing to repair.")
         return
     for finding in found:
@@ -38,4 +38,12 @@ def command(
         quarantine_stray(site.store(first), site.settings.data_dir / stray, signed)
     for name in sorted({finding.printer for finding in found} - {""}):
         repair(site.store(Layout.of(site.settings, name)), signed)
+    _new_damage(site)  # so that `status` stops reporting what was acknowledged
     say(f"Acknowledged {counted(len(found), 'problem')}. Damaged files are now in quarantine/.")
+
+
+def _new_damage(site: Site) -> list[Finding]:
+    with progress_bar() as progress:
+        report = verify(site.settings, site.keyring, progress)
+    verdict.record(site.settings, report)
+    return report.new

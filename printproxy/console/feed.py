@@ -1,0 +1,123 @@
+"""The front page: printers, alerts, and the newest receipts that fit the search."""
+
+import hashlib
+import time
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from itertools import islice
+from typing import Any
+from urllib.parse import urlencode
+
+from starlette.requests import Request
+from starlette.responses import Response
+
+from printproxy.archive.job import State
+from printproxy.archive.layout import all_layouts
+from printproxy.archive.listing import Entry
+from printproxy.console import paper
+from printproxy.console.pages import STATES, html, page
+from printproxy.errors import UsageError
+from printproxy.monitor.desk import current_view
+from printproxy.period import DAYS_AGO, Period
+from printproxy.search.content import clean_text
+from printproxy.search.index import Index, ledger_sizes
+from printproxy.search.query import Query
+from printproxy.settings import Settings
+
+CARDS, LINES_SHOWN, TEXT_SHOWN, INDEXING_SECONDS = 24, 3, 1500, 0.5
+FILTERS = ("q", "since", "until", "printer", "state")
+
+
+@dataclass(frozen=True)
+class Card:
+    entry: Entry
+    printer: str
+    strips: list[paper.Strip]
+    text: str | None  # in place of a picture
+    lines: list[list[tuple[str, bool]]]
+
+
+def printers(settings: Settings) -> dict[str, str]:
+    names = [route.archive_name for route in settings.proxy_configs]
+    names += [layout.name for layout in all_layouts(settings)]
+    return {name: settings.printer_label(name) for name in names}
+
+
+def caught_up(index: Index) -> float:
+    """A first indexing takes minutes, so a page does only a little of it."""
+    deadline = time.monotonic() + INDEXING_SECONDS
+    return index.catch_up(lambda _: time.monotonic() < deadline)
+
+
+def front_page(request: Request) -> Response:
+    """The page's script asks again with the `version` that it has, and gets 204 until it is old."""
+    settings: Settings = request.app.state.settings
+    view = current_view(settings)
+    health = html("health", view=view)
+    now = (health, ledger_sizes(settings), time.strftime("%F"))
+    version = hashlib.sha256(ascii(now).encode()).hexdigest()[:16]
+    if request.headers.get("x-version") == version:
+        return Response(status_code=204)
+
+    asked = {name: request.query_params.get(name, "").strip() for name in FILTERS}
+    if (day := request.query_params.get("day")) is not None:
+        asked |= {"since": day, "until": day}
+    dates = {end: _as_date(asked[end]) for end in ("since", "until")}
+    day = next((name for name in ("", *DAYS_AGO) if set(dates.values()) == {_as_date(name)}), None)
+
+    def address(**changes: object) -> str:
+        return "/?" + urlencode({name: value for name, value in (asked | changes).items() if value})
+
+    values: dict[str, Any] = {"view": view, "printers": printers(settings)}
+    values |= {"asked": asked, "dates": dates, "day": day}
+    index = Index(settings)
+    try:
+        query, after = _query(asked), _place(request.query_params.get("after", "0"))
+        share = caught_up(index)
+        results = index.search(query, CARDS, after)
+    except UsageError as mistake:
+        return page("feed", 400, **values, version=version, mistake=str(mistake))
+    cards = [
+        _card(settings, hit.entry, list(islice(results.lines(hit), LINES_SHOWN)))
+        for hit in results.hits
+    ]
+    notes = index.caveats(results)
+    if share < 1:
+        notes.append(f"Only {share:.0%} of the archive is indexed so far: receipts may be missing.")
+    return page(
+        "feed",
+        **values,
+        version=version if share == 1 else "",
+        mistake=None,
+        cards=cards,
+        notes=notes,
+        older=results.more and address(after=results.hits[-1].place),
+        newest=after and address(),
+    )
+
+
+def _as_date(typed: str) -> str:
+    """A date field cannot hold "today"."""
+    if typed not in DAYS_AGO:
+        return typed
+    return str(datetime.now().astimezone().date() - timedelta(days=DAYS_AGO[typed]))
+
+
+def _query(asked: dict[str, str]) -> Query:
+    if asked["state"] and asked["state"] not in STATES:
+        raise UsageError(f"{asked['state']!r} is not a state of a job")
+    state = State(asked["state"]) if asked["state"] else None
+    period = Period.parse(asked["since"], asked["until"])
+    return Query(asked["q"], period, asked["printer"] or None, state)
+
+
+def _place(text: str) -> int:
+    if not (text.isdecimal() and len(text) <= 18):
+        raise UsageError("this link to older receipts is not complete")
+    return int(text)
+
+
+def _card(settings: Settings, entry: Entry, lines: list[list[tuple[str, bool]]]) -> Card:
+    strips = paper.strips(entry)
+    text = None if strips else (clean_text(entry) or "")[:TEXT_SHOWN]
+    return Card(entry, settings.printer_label(entry.layout.name), strips, text, lines)

@@ -1,0 +1,108 @@
+"""Turns the problems seen at each look into one event when an alert begins and one when it ends."""
+
+import secrets
+import socket
+import threading
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import asdict
+from pathlib import Path
+
+from printproxy import clock
+from printproxy.archive.records import Fields
+from printproxy.monitor import state
+from printproxy.monitor.ages import age_of
+from printproxy.monitor.health import Condition
+from printproxy.status import Problem, SiteStatus
+
+# A restarted daemon knows nothing of a printer until a till next asks for its status.
+RELEARNING_SECONDS = 600
+MOST_WAITING = 1000
+_OF_A_RUNNING_ROUTE = frozenset(
+    {"route_failed", "address_missing", "unreachable", "storage", "archive_delayed", *Condition}
+)
+
+
+class Alerts:
+    """What was announced and what waits are saved together, so a restart repeats nothing."""
+
+    def __init__(self, path: Path, delay: float) -> None:
+        stored = state.load(path)
+        self._path, self._delay, self._lock = path, delay, threading.Lock()
+        self._active: dict[str, Fields] = stored.get("active", {})
+        self._waiting: list[Fields] = stored.get("waiting", [])
+        self._changing_since: dict[str, float] = {}
+        self._is_saved = True
+
+    def update(
+        self, problems: Iterable[Problem], now: float, is_in_doubt: Callable[[Fields], bool]
+    ) -> None:
+        """An alert that is in doubt stays, though its problem was not seen."""
+        seen = {problem.key: problem for problem in problems}
+        with self._lock:
+            begun = [key for key in seen if key not in self._active]
+            over = [
+                key
+                for key, alert in self._active.items()
+                if key not in seen and not is_in_doubt(alert)
+            ]
+            since = {key: self._changing_since.get(key, now) for key in (*over, *begun)}
+            for key in [key for key, then in since.items() if now - then >= self._delay]:
+                del since[key]
+                if key in seen:
+                    identity = {"id": secrets.token_hex(12), "since": clock.stamp()}
+                    self._active[key] = {**asdict(seen[key]), **identity}
+                    self._announce("raised", self._active[key])
+                else:
+                    self._announce("cleared", self._active.pop(key))
+            self._changing_since = since
+            self._save()
+
+    def next_event(self) -> tuple[str, Fields] | None:
+        with self._lock:
+            return (self._waiting[0]["id"], self._waiting[0]["event"]) if self._waiting else None
+
+    def delivered(self, event_id: str) -> None:
+        with self._lock:
+            self._waiting = [each for each in self._waiting if each["id"] != event_id]
+            self._is_saved = False
+            self._save()
+
+    def _announce(self, change: str, alert: Fields) -> None:
+        site = socket.gethostname()
+        event = {
+            "type": f"alert.{change}",
+            "timestamp": clock.stamp(),
+            "site": site,
+            "text": f"{'Alert at' if change == 'raised' else 'Over at'} {site}: {alert['message']}",
+            "data": alert,
+        }
+        self._waiting.append({"id": f"{alert['id']}_{change}", "event": event})
+        self._is_saved = False
+        if change == "cleared" and len(self._waiting) > MOST_WAITING:
+            # After a long outage, an alert that came and went unheard is the one to give up.
+            its_own = [each for each in self._waiting[1:] if each["id"].startswith(alert["id"])]
+            if len(its_own) == 2:
+                self._waiting = [each for each in self._waiting if each not in its_own]
+
+    def _save(self) -> None:
+        with suppress(OSError):  # a full disk must not keep its own alert from going out
+            if not self._is_saved:
+                state.save(self._path, {"active": self._active, "waiting": self._waiting})
+                self._is_saved = True
+
+
+def is_in_doubt(status: SiteStatus | None, alert: Fields) -> bool:
+    """Whether the alert's problem could be there without this status showing it."""
+    if not status:
+        return True
+    if alert["kind"] not in _OF_A_RUNNING_ROUTE or not alert["printer"]:
+        return False
+    route = next((one for one in status.routes if one.route.archive_name == alert["printer"]), None)
+    if not route:
+        return False
+    if not (status.daemon and route.live) or route.live.get("reachable") is None:
+        return True
+    if alert["kind"] not in set(Condition) or route.health:
+        return False
+    return not route.live["reachable"] or age_of(route.live["reachable_since"]) < RELEARNING_SECONDS

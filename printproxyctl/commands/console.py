@@ -1,0 +1,102 @@
+import fcntl
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import Annotated
+
+import qrcode
+import typer
+
+from printproxy.archive import disk
+from printproxy.archive.storage import become_archive_owner
+from printproxy.console import extra
+from printproxy.console.access import Access, public_url, uses_tls
+from printproxy.console.certificate import certificate_file, fingerprint
+from printproxy.logs import configure_logs
+from printproxy.monitor.desk import FOLDER, current_view
+from printproxy.settings import Settings, load_settings
+from printproxyctl.output import say
+
+MONITOR_START_SECONDS = 60
+
+
+def command(
+    ctx: typer.Context,
+    link: Annotated[bool, typer.Option("--link", help="Only print a sign-in link.")] = False,
+    sign_out: Annotated[
+        bool, typer.Option("--sign-out", help="Sign out every browser, and void every link.")
+    ] = False,
+    unattended: Annotated[
+        bool, typer.Option("--unattended", help="As a service: print no link, start no monitor.")
+    ] = False,
+) -> None:
+    """Serve the web console, and print a link that signs you in.
+
+    If the console is running already, as it is with ENABLE_CONSOLE=yes, only the link is printed.
+    """
+    settings = load_settings(ctx.obj)
+    if link or sign_out:
+        become_archive_owner(settings)
+        if sign_out:
+            Access(settings).sign_everyone_out()
+            say("Every browser is signed out.")
+        if link:
+            say(Access(settings).link())
+        return
+    extra.require()
+    from printproxy.console.app import listen, make_server
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt), ExitStack() as running:
+        if not (unattended or current_view(settings)):
+            running.enter_context(_own_monitor(ctx.obj, settings))
+        become_archive_owner(settings)
+        disk.ensure_folder(mark := settings.spool_dir / FOLDER / "serving")
+        try:
+            how = fcntl.LOCK_EX if unattended else fcntl.LOCK_EX | fcntl.LOCK_NB
+            running.enter_context(disk.locked(mark, how))
+        except BlockingIOError:
+            _invite(settings)
+            return
+        listener, server = running.enter_context(listen(settings)), make_server(settings)
+        if not unattended:
+            _invite(settings)
+            say("Serving until Ctrl-C.")
+        configure_logs()
+        server.run([listener])
+
+
+@contextmanager
+def _own_monitor(config: Path, settings: Settings) -> Iterator[None]:
+    """In a process of its own, so that the one that faces the network never reads the key."""
+    argv = [sys.executable, "-P", "-m", "printproxyctl", "--config", str(config), "monitor"]
+    with subprocess.Popen(argv, stdin=subprocess.DEVNULL) as monitor:
+        try:
+            deadline = time.monotonic() + MONITOR_START_SECONDS
+            while not current_view(settings):
+                if monitor.poll() is not None or time.monotonic() > deadline:
+                    say("The monitor did not start, so there will be no health and no export.")
+                    break
+                time.sleep(0.05)
+            yield
+        finally:
+            monitor.terminate()
+
+
+def _invite(settings: Settings) -> None:
+    link = Access(settings).link()
+    is_for_phones = public_url(settings).startswith("https:")
+    if is_for_phones and sys.stdout.isatty():
+        code = qrcode.QRCode(border=2, error_correction=qrcode.ERROR_CORRECT_L)
+        code.add_data(link)
+        code.print_ascii(tty=True)
+    say(f"Open this link within an hour. It signs you in, so keep it to yourself:\n\n  {link}\n")
+    if uses_tls(settings) and not settings.console_cert_file:
+        say("The browser will warn of a self-signed certificate. Go on only if its SHA-256 is")
+        say(f"  {fingerprint(certificate_file(settings))}")
+    elif not is_for_phones:
+        say("It works on this machine only. For a phone, set CONSOLE_IP to this machine's address.")

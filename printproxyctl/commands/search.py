@@ -1,0 +1,101 @@
+import sys
+from itertools import islice
+from typing import Annotated
+
+import typer
+
+from printproxy import clock
+from printproxy.archive.job import State
+from printproxy.errors import UsageError
+from printproxy.period import Period
+from printproxy.search.content import clean_text
+from printproxy.search.index import Hit, Index, Results
+from printproxy.search.query import Query
+from printproxyctl.output import AsJson, Printer, Since, Until, progress_bar, say, say_json
+from printproxyctl.site import open_site
+
+SHOWN, LINES_SHOWN = 50, 4
+
+
+def command(
+    ctx: typer.Context,
+    words: Annotated[list[str] | None, typer.Argument(metavar="WORDS...")] = None,
+    since: Since = None,
+    until: Until = None,
+    printer: Printer = None,
+    state: Annotated[
+        State | None,
+        typer.Option("--state", case_sensitive=False, metavar="STATE", help="Only in this state."),
+    ] = None,
+    limit: Annotated[int, typer.Option(min=0, help="Only the newest N; 0 is all.")] = SHOWN,
+    full: Annotated[bool, typer.Option("--full", help="Show each receipt whole.")] = False,
+    rebuild: Annotated[bool, typer.Option("--rebuild", help="Make the index afresh.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Find receipts that have all these words, amounts or barcodes, newest first.
+
+    Case and accents do not matter. Example: search table 12 --since yesterday --full
+    """
+    period = Period.parse(since, until)
+    if not (words or since or until or printer or state or rebuild):
+        raise UsageError("say what to look for, as in: search table 12 --since yesterday")
+    site = open_site(ctx, writing=True)
+    query = Query(" ".join(words or ()), period, printer and site.layouts(printer)[0].name, state)
+    index = Index(site.settings, site.keyring)
+    if rebuild:
+        index.discard()
+    share = _catch_up(index)
+    if rebuild and query == Query() and share == 1 and not as_json:
+        say(f"Rebuilt {index.path}.")
+        return
+    results = index.search(query, limit or None)
+    if as_json:
+        say_json([_fields(results, hit) for hit in results.hits])
+    else:
+        for hit in results.hits:
+            _show(results, hit, site.settings.printer_label(hit.entry.layout.name), full=full)
+        if not results.hits:
+            say("No receipt matches.")
+    notes = index.caveats(results)
+    if results.more:
+        notes.append("There are older ones: narrow the search, or use --limit.")
+    if share < 1:
+        notes.append("The disk is too full to update the index, so receipts may be missing here.")
+    for note in notes:
+        print(note, file=sys.stderr)
+    if share < 1:
+        raise typer.Exit(1)
+
+
+def _catch_up(index: Index) -> float:
+    if index.catch_up(lambda _: False) == 1:
+        return 1
+    with progress_bar() as progress:
+
+        def show(share: float) -> bool:
+            progress("Indexing", int(share * 1000), 1000)
+            return True
+
+        return index.catch_up(show)
+
+
+def _lines(results: Results, hit: Hit, most: int | None) -> list[str]:
+    return [" ".join(word for word, _ in line) for line in islice(results.lines(hit), most)]
+
+
+def _fields(results: Results, hit: Hit) -> dict[str, object]:
+    matches = _lines(results, hit, None)
+    return {**hit.entry.to_fields(), "matches": matches, "text": clean_text(hit.entry)}
+
+
+def _show(results: Results, hit: Hit, printer: str, *, full: bool) -> None:
+    job, text = hit.entry.job, clean_text(hit.entry)
+    say(f"{clock.local(job.started_at)}  {printer}  {job.job_id}  {job.state}")
+    if text is None:
+        lines = ["(deleted by retention)" if hit.entry.deleted else "(no intact text copy)"]
+    elif full:
+        lines = text.strip("\n").splitlines()
+    else:
+        opening = [" ".join(line.split()) for line in text.splitlines() if line.strip()]
+        lines = _lines(results, hit, LINES_SHOWN) or opening[:LINES_SHOWN]
+    say("".join(f"    {line}".rstrip() + "\n" for line in lines))
