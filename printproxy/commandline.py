@@ -1,6 +1,7 @@
 """What the command-line programs share: commands found by name, and errors without tracebacks."""
 
 import importlib
+import io
 import os
 import pkgutil
 import sys
@@ -36,6 +37,8 @@ def commands_in(package: str) -> type[TyperGroup]:
 
 
 def run(program: Callable[[], object]) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # the locale may lack a receipt's letters
     try:
         program()
     except (PrintProxyError, OSError) as error:

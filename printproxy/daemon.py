@@ -31,4 +31,4 @@ def main() -> None:
         sys.exit(EX_CONFIG if lasting else 1)
     print(f"{arguments.config} is valid ({settings.delivery_mode}).")
     for route in settings.proxy_configs:
-        print(f"  {route.id}: {route.listen} -> {route.printer} ({route.name})")
+        print(f"  {route.id}: {route.listen} -> {route.printer}")

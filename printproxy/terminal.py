@@ -1,14 +1,16 @@
 """How commands print. Text from files and clients is shown, never obeyed."""
 
 import json
+import re
 from collections.abc import Iterable, Sequence
+
+# Control characters but the newline, direction overrides, and what is not valid Unicode.
+_OBEYED = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def printable(text: str) -> str:
     """Text from files and clients, with nothing left that a terminal would obey."""
-    return "".join(
-        char if char.isprintable() or char == "\n" else ascii(char)[1:-1] for char in text
-    )
+    return _OBEYED.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def say(text: str = "") -> None:

@@ -68,7 +68,7 @@ def build_routes(keys: ProxyKeys) -> tuple[ProxyConfig, ...]:
     routes = tuple(
         ProxyConfig(
             id=(route_id := f"proxy-{n + 1:03}"),
-            name=pick("PRINTER_NAME", keys.printer_name or [""], n) or route_id,
+            name=" ".join(pick("PRINTER_NAME", keys.printer_name or [""], n).split()) or route_id,
             listen=Endpoint(str(keys.listen_ip[n]), pick("LISTEN_PORT", keys.listen_port, n)),
             printer=Endpoint(str(keys.printer_ip[n]), pick("PRINTER_PORT", keys.printer_port, n)),
             profile=pick("PRINTER_PROFILE", keys.printer_profile or [""], n) or None,
