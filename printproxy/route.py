@@ -209,7 +209,8 @@ class PrintProxyService:
             arrived.clear()
             if not await self._step_archive():
                 with suppress(TimeoutError):
-                    await asyncio.wait_for(arrived.wait(), CHECK_SECONDS)
+                    async with asyncio.timeout(CHECK_SECONDS):
+                        await arrived.wait()
 
     async def _step_archive(self, *, closing: bool = False) -> bool:
         step = partial(self._archivist.step, closing=closing)

@@ -77,5 +77,6 @@ class MultiProxyService:
             if time.monotonic() - began > LONGEST_BACKOFF:
                 backoff = FIRST_BACKOFF
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._stopping.wait(), backoff)
+                async with asyncio.timeout(backoff):
+                    await self._stopping.wait()
             backoff = min(backoff * 2, LONGEST_BACKOFF)

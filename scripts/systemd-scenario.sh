@@ -203,4 +203,16 @@ has_virtual_addresses 0 || fail "addresses are left"
 in_box test -s /etc/printproxy/integrity.key -a -s /srv/printproxy/jobs/192.0.2.21/manifest.jsonl ||
     fail "the key or the archive is gone"
 
+step "Restore a backup on a machine where the user id is someone else's"
+in_box sh -ec "tar -C / -czf /root/backup.tar.gz etc/printproxy srv/printproxy
+    rm -r /etc/printproxy /srv/printproxy
+    uid=\$(id -u printproxy)
+    userdel printproxy
+    useradd --system --uid \$uid someone-else
+    tar -C / -xzf /root/backup.tar.gz
+    sed -i '/a broken release/d' /root/source/printproxy/daemon.py"
+install_sh || fail "installing over a backup"
+print_all
+check_archive /srv/printproxy/jobs
+
 step "All passed under $(in_box systemctl --version | head -n 1)"

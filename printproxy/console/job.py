@@ -57,7 +57,9 @@ def job_page(request: Request) -> Response:
 
 
 def job_picture(request: Request) -> Response:
-    if not (png := paper.picture(_current(request), request.path_params["strip"])):
+    # The page that shows it has just brought the index up to date.
+    entry = Index(request.app.state.settings).entry(request.path_params["job_id"])
+    if not (entry and (png := paper.picture(entry, request.path_params["strip"]))):
         raise HTTPException(404)
     # Its address holds the PDF's hash, so a new rendering has a new one.
     return Response(png, media_type="image/png", headers={"cache-control": "private, max-age=3600"})

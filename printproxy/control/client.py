@@ -3,13 +3,14 @@
 import json
 import socket
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from printproxy.archive.job import Job
 from printproxy.archive.records import Fields
 from printproxy.control.address import LOAN_SECONDS, socket_path
 from printproxy.errors import PrintProxyError
+from printproxy.local_socket import connected
 from printproxy.settings import Settings
 
 ANSWER_SECONDS = 10
@@ -71,13 +72,8 @@ def borrowed_printer(settings: Settings, route_id: str) -> Iterator[None]:
         yield
 
 
-@contextmanager
-def _connected(settings: Settings) -> Iterator[socket.socket]:
-    with socket.socket(socket.AF_UNIX) as sock:
-        sock.settimeout(ANSWER_SECONDS)
-        with socket_path(settings) as path:
-            sock.connect(path)
-        yield sock
+def _connected(settings: Settings) -> AbstractContextManager[socket.socket]:
+    return connected(socket_path(settings), ANSWER_SECONDS)
 
 
 def _ask(sock: socket.socket, request: Fields) -> Fields:

@@ -17,7 +17,8 @@ from contextlib import suppress
 from printproxy import VERSION, clock
 from printproxy.archive import disk
 from printproxy.archive.records import Fields
-from printproxy.control.address import LOAN_SECONDS, NAME, socket_path
+from printproxy.control.address import LOAN_SECONDS, socket_path
+from printproxy.local_socket import short_path
 from printproxy.relay.capture import Origin
 from printproxy.relay.turns import Refused
 from printproxy.settings import Settings
@@ -38,8 +39,8 @@ class ControlServer:
             while True:
                 # It cannot be made on a full or read-only disk, and printing does not need it.
                 with suppress(OSError), socket.socket(socket.AF_UNIX) as server:
-                    disk.remove(self._settings.spool_dir / NAME)
-                    with socket_path(self._settings) as path:
+                    disk.remove(socket_path(self._settings))
+                    with short_path(socket_path(self._settings)) as path:
                         server.bind(path)
                     server.listen()
                     server.setblocking(False)

@@ -35,15 +35,16 @@ class Installer:
         before = Deployment.found(self.places, self.systemd)
         wanted = Deployment.of(release, config, settings)
         running = {unit for unit in before.enabled if self.systemd.state(unit).running}
-        switching = not (wanted == before and wanted.is_in_place(self.places, self.systemd))
+        steps = list(remaining_steps(settings, self.places))
+        in_place = wanted == before and wanted.is_in_place(self.places, self.systemd)
+        switching = bool(steps) or not in_place
         self._check(settings, proxy_is_running=PROXY_UNIT in running, switching=switching)
 
-        steps = list(remaining_steps(settings, self.places))
         for step in steps:
             say(f"{'Would' if self.dry_run else 'Going to'} {step.description}")
             if not self.dry_run:
                 step.do()
-        if not (switching or steps):
+        if not switching:
             say("printproxy is up to date and running. Nothing to do.")
             return
         verb = "restart" if running else "start"

@@ -5,24 +5,22 @@
 """
 
 import json
-import os
-import socket
 import socketserver
-import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import AbstractContextManager, suppress
 
-from printproxy.archive import disk
 from printproxy.archive.keys import Keyring
 from printproxy.archive.layout import all_layouts
 from printproxy.archive.listing import Entry
 from printproxy.archive.records import Fields
+from printproxy.local_socket import connected, serving
 from printproxy.search.content import records_at
 from printproxy.settings import Settings
 from printproxy.status import Problem
 
 # The console's own folder, because its unit sees little else of the spool.
-FOLDER, NAME = "console", "monitor.sock"
+FOLDER = "console"
+SOCKET = f"{FOLDER}/monitor.sock"
 PATIENCE_SECONDS, REQUEST_BYTES = 5, 1 << 20
 
 
@@ -47,8 +45,9 @@ def webhook_problems(settings: Settings) -> list[Problem]:
     return [Problem(**problem) for problem in view["problems"] if problem["kind"] == "webhook"]
 
 
-@contextmanager
-def open_desk(settings: Settings, keyring: Keyring, view: Callable[[], Fields]) -> Iterator[None]:
+def open_desk(
+    settings: Settings, keyring: Keyring, view: Callable[[], Fields]
+) -> AbstractContextManager[None]:
     class Clerk(socketserver.StreamRequestHandler):
         timeout = PATIENCE_SECONDS
 
@@ -58,19 +57,7 @@ def open_desk(settings: Settings, keyring: Keyring, view: Callable[[], Fields]) 
                 answer = _vouch(settings, keyring, request) if request else view()
                 self.wfile.write(json.dumps(answer).encode() + b"\n")
 
-    disk.ensure_folder(settings.spool_dir / FOLDER)
-    disk.remove(settings.spool_dir / FOLDER / NAME)
-    with _socket_path(settings) as path:
-        server = socketserver.ThreadingUnixStreamServer(path, Clerk, bind_and_activate=False)
-        server.daemon_threads, server.request_queue_size = True, 128
-        server.server_bind()
-    with server:
-        server.server_activate()
-        threading.Thread(target=server.serve_forever, name="desk", daemon=True).start()
-        try:
-            yield
-        finally:
-            server.shutdown()
+    return serving(settings.spool_dir / SOCKET, Clerk)
 
 
 def _vouch(settings: Settings, keyring: Keyring, request: Fields) -> Fields:
@@ -81,20 +68,11 @@ def _vouch(settings: Settings, keyring: Keyring, request: Fields) -> Fields:
 
 
 def _ask(settings: Settings, request: Fields) -> Fields | None:
-    with suppress(OSError, ValueError), socket.socket(socket.AF_UNIX) as sock:
-        sock.settimeout(PATIENCE_SECONDS)
-        with _socket_path(settings) as path:
-            sock.connect(path)
+    with (
+        suppress(OSError, ValueError),
+        connected(settings.spool_dir / SOCKET, PATIENCE_SECONDS) as sock,
+    ):
         sock.sendall(json.dumps(request).encode() + b"\n")
         with sock.makefile("rb") as answer:
             return dict(json.loads(answer.readline()))
     return None
-
-
-@contextmanager
-def _socket_path(settings: Settings) -> Iterator[str]:
-    folder = os.open(settings.spool_dir / FOLDER, os.O_PATH | os.O_DIRECTORY)
-    try:
-        yield f"/proc/self/fd/{folder}/{NAME}"
-    finally:
-        os.close(folder)

@@ -42,9 +42,10 @@ class Monitor:
         """Until it is interrupted. Nothing needs winding up: all its state survives a kill."""
         settings, index = self._settings, Index(self._settings)
         with ExitStack() as held:
-            disk.ensure_folder(self._folder)
+            # Not the folder itself, which is locked while a secret is made in it.
+            disk.ensure_folder(running := self._folder / "running")
             try:
-                held.enter_context(disk.locked(self._folder, fcntl.LOCK_EX | fcntl.LOCK_NB))
+                held.enter_context(disk.locked(running, fcntl.LOCK_EX | fcntl.LOCK_NB))
             except BlockingIOError:
                 raise PrintProxyError("a monitor is already running for this site") from None
             self._start_webhooks()

@@ -3,8 +3,8 @@
 import base64
 import json
 import random
-import time
 from datetime import UTC, datetime
+from time import sleep
 from typing import Protocol
 
 import httpx
@@ -56,7 +56,7 @@ class Sender:
             if error := self.post(*waiting):
                 self._failures, self._error = self._failures + 1, error
                 log.warning("webhook_failed", key=self.name, error=error, tries=self._failures)
-                time.sleep(min(2 ** (self._failures - 1), LONGEST_PAUSE) * random.uniform(0.5, 1))
+                sleep(min(2 ** (self._failures - 1), LONGEST_PAUSE) * random.uniform(0.5, 1))
             else:
                 self._failures = 0
                 source.delivered(waiting[0])

@@ -6,7 +6,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from printproxy.errors import ConfigError
-from printproxy.settings.loading import DEFAULT_CONFIG, _explain, read_values
+from printproxy.settings.loading import DEFAULT_CONFIG, explain, read_values
 from printproxy.settings.offsite import OffsiteKeys
 
 
@@ -22,4 +22,4 @@ def load_access(config: Path) -> OffsiteKeys:
     try:
         return _ReaderKeys.model_validate(values | {key: v for key, v in given.items() if v})
     except ValidationError as invalid:
-        raise ConfigError("\n".join(map(_explain, invalid.errors()))) from None
+        raise ConfigError("\n".join(map(explain, invalid.errors()))) from None

@@ -7,26 +7,25 @@ length and that many bytes, so that a failure halfway cannot pass for the end of
 import io
 import itertools
 import json
-import os
 import socket
 import socketserver
 import struct
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, suppress
 from datetime import datetime, timedelta
 from typing import Any
 
-from printproxy.archive import disk
 from printproxy.archive.keys import Keyring
 from printproxy.archive.layout import all_layouts
 from printproxy.errors import PrintProxyError
+from printproxy.local_socket import connected, serving
 from printproxy.period import Period
 from printproxy.proof import signing
 from printproxy.proof.export import write_export
 from printproxy.settings import Settings
 
-FOLDER, NAME = "export", "desk.sock"
+SOCKET = "export/desk.sock"
 MOST_AT_ONCE, PATIENCE_SECONDS, FRAME_BYTES = 2, 600, 1 << 20
 _FRAME = struct.Struct(">cI")
 _DATA, _ERROR, _END = b"D", b"E", b"."
@@ -52,8 +51,7 @@ def request_public_key(settings: Settings) -> str:
     return b"".join(_ask(settings, {})).decode()
 
 
-@contextmanager
-def export_desk(settings: Settings, keyring: Keyring) -> Iterator[None]:
+def export_desk(settings: Settings, keyring: Keyring) -> AbstractContextManager[None]:
     turns = threading.Semaphore(MOST_AT_ONCE)
 
     class Clerk(socketserver.StreamRequestHandler):
@@ -70,17 +68,7 @@ def export_desk(settings: Settings, keyring: Keyring) -> Iterator[None]:
                     out.send_held()
                     out.send(_END, b"")
 
-    disk.ensure_folder(settings.spool_dir / FOLDER)
-    disk.remove(settings.spool_dir / FOLDER / NAME)
-    with _socket_path(settings) as path:
-        server = socketserver.ThreadingUnixStreamServer(path, Clerk)
-    server.daemon_threads = True
-    with server:
-        threading.Thread(target=server.serve_forever, name="export-desk", daemon=True).start()
-        try:
-            yield
-        finally:
-            server.shutdown()
+    return serving(settings.spool_dir / SOCKET, Clerk)
 
 
 class _Frames(io.RawIOBase):
@@ -121,10 +109,7 @@ def _serve(
 def _ask(settings: Settings, request: dict[str, object]) -> Iterator[bytes]:
     with ExitStack() as stack:
         try:
-            sock = stack.enter_context(socket.socket(socket.AF_UNIX))
-            sock.settimeout(PATIENCE_SECONDS)
-            with _socket_path(settings) as path:
-                sock.connect(path)
+            sock = stack.enter_context(connected(settings.spool_dir / SOCKET, PATIENCE_SECONDS))
             sock.sendall(json.dumps(request).encode() + b"\n")
             answer = stack.enter_context(sock.makefile("rb"))
             while True:
@@ -139,13 +124,3 @@ def _ask(settings: Settings, request: dict[str, object]) -> Iterator[bytes]:
                 "the service that signs exports does not answer: see `printproxyctl status`, "
                 "or use `printproxyctl export`"
             ) from None
-
-
-@contextmanager
-def _socket_path(settings: Settings) -> Iterator[str]:
-    """One that fits the 107-byte limit, however deep SPOOL_DIR is."""
-    folder = os.open(settings.spool_dir / FOLDER, os.O_PATH | os.O_DIRECTORY)
-    try:
-        yield f"/proc/self/fd/{folder}/{NAME}"
-    finally:
-        os.close(folder)

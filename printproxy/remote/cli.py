@@ -1,15 +1,11 @@
 """`printproxy-remote`: each command is a module in `printproxy.remote.commands`."""
 
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from printproxy import commandline
-from printproxy.errors import PrintProxyError
-
-_EXTRA_MODULES = ("grpc", "httpx", "ippx", "pypdfium2", "starlette", "uvicorn", "websockets")
+from printproxy import commandline, extras
 
 app = typer.Typer(
     cls=commandline.commands_in("printproxy.remote.commands"),
@@ -36,9 +32,5 @@ def main() -> None:
 
 
 def _run_if_installed() -> None:
-    if missing := [module for module in _EXTRA_MODULES if not find_spec(module)]:
-        raise PrintProxyError(
-            f"remote printing needs the `remote` extra ({', '.join(missing)} not found): "
-            'run `pip install ".[remote]"` in the printproxy folder'
-        )
+    extras.require("remote")
     app()

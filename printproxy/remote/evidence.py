@@ -40,8 +40,6 @@ def outcome_of(record: Job) -> Outcome:
             or record.forwarded_bytes == 0
             or record.boundary_reason == "incomplete_submission"
         )
-    return (
-        Outcome(Result.FAILED, told, transient=True)
-        if never_sent
-        else Outcome(Result.UNKNOWN, told)
-    )
+    if never_sent:
+        return Outcome(Result.FAILED, f"nothing reached the printer; {told}", transient=True)
+    return Outcome(Result.UNKNOWN, told)

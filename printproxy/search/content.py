@@ -6,13 +6,14 @@ import json
 from collections.abc import Iterable
 from contextlib import suppress
 
+from printproxy import clock
 from printproxy.archive import disk, reader, records
 from printproxy.archive.layout import CLEAN_TEXT, METADATA, Layout
 from printproxy.archive.listing import Entry
 from printproxy.archive.records import Record
 
 # What a record that is well formed, but not one of ours, can raise when it is applied.
-MALFORMED = (KeyError, TypeError, ValueError, AttributeError)
+MALFORMED = (KeyError, TypeError, ValueError, AttributeError, OverflowError)
 
 
 def records_at(layout: Layout, offsets: Iterable[int]) -> list[Record]:
@@ -26,9 +27,13 @@ def records_at(layout: Layout, offsets: Iterable[int]) -> list[Record]:
 
 
 def entry_of(layout: Layout, history: list[Record]) -> Entry | None:
+    """None for a job without files, or if damage has left its records unfit to show."""
     with suppress(*MALFORMED):
         if history and history[0].type == "job":
-            return Entry.of(layout, history)
+            entry = Entry.of(layout, history)
+            clock.local(entry.job.started_at)
+            if isinstance(entry.job.stem, str) and isinstance(entry.rendering or {}, dict):
+                return entry
     return None
 
 

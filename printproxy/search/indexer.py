@@ -64,7 +64,6 @@ def _apply(
         if row and row.printer != layout.name:
             return None
         earlier = content.records_at(layout, row.offsets) if row else []
-        entry = content.entry_of(layout, earlier + news)
-        if entry and entry.job.stem:
+        if entry := content.entry_of(layout, earlier + news):
             return row or tables.add(job_id, layout.name, entry.job.started_at), entry
     return None

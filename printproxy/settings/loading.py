@@ -30,7 +30,7 @@ def settings_from(values: dict[str, Any], source: str) -> Settings:
     try:
         return Settings(**values)
     except ValidationError as invalid:
-        faults = dict.fromkeys(_explain(error) for error in invalid.errors())
+        faults = dict.fromkeys(explain(error) for error in invalid.errors())
         raise ConfigError("\n".join(f"{source}: {fault}" for fault in faults)) from None
 
 
@@ -70,7 +70,7 @@ def read_values(path: Path) -> dict[str, str]:
     return {key: value for key, value in values.items() if value}
 
 
-def _explain(error: ErrorDetails) -> str:
+def explain(error: ErrorDetails) -> str:
     fix = FIXES.get(error["type"]) or error["msg"].removeprefix("Value error, ")
     if not error["loc"]:
         return fix

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field
-from renderers.options import check_codepage, check_profile
 
 from printproxy.settings.fields import (
     AnyCase,
@@ -18,6 +17,7 @@ from printproxy.settings.fields import (
     SecondsOrOff,
     Size,
 )
+from renderers.options import check_codepage, check_profile
 
 ZPL_PROFILE = "zpl"
 

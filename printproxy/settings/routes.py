@@ -6,9 +6,8 @@ from dataclasses import dataclass
 from ipaddress import IPv4Address
 from typing import NamedTuple, TypeVar
 
-from renderers.options import RenderOptions
-
 from printproxy.settings.proxy import ZPL_PROFILE, ProxyKeys
+from renderers.options import RenderOptions
 
 T = TypeVar("T")
 ANY_ADDRESS = "0.0.0.0"

@@ -9,14 +9,13 @@ import json
 import time
 from contextlib import suppress
 
-from renderers.options import RenderOptions
-
 from printproxy.archive import disk
 from printproxy.archive.job import Job, State
 from printproxy.archive.reader import Cursor
 from printproxy.archive.records import FORMAT
 from printproxy.archive.store import Store
 from printproxy.sidecar.renderer import Renderer
+from renderers.options import RenderOptions
 
 CACHE, SAVE_SECONDS = "rendering.json", 60
 # After a crash, so many records before the first unrendered job are followed again for state.

@@ -11,9 +11,9 @@ from typing import Annotated
 import qrcode
 import typer
 
+from printproxy import extras
 from printproxy.archive import disk
 from printproxy.archive.storage import become_archive_owner
-from printproxy.console import extra
 from printproxy.console.access import Access, public_url, uses_tls
 from printproxy.console.certificate import certificate_file, fingerprint
 from printproxy.logs import configure_logs
@@ -47,7 +47,7 @@ def command(
         if link:
             say(Access(settings).link())
         return
-    extra.require()
+    extras.require("console")
     from printproxy.console.app import listen, make_server
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)

@@ -8,9 +8,9 @@ from typing import Annotated
 import typer
 from escpos.printer import Network
 
+from printproxy import extras
 from printproxy.archive.layout import CLEAN_TEXT, PDF, RAW
 from printproxy.archive.verify import verify
-from printproxy.console import extra
 from printproxy.console.access import Access
 from printproxy.errors import PrintProxyError
 from printproxyctl import tickets
@@ -42,11 +42,11 @@ def command(
         _print_and_show(box)
         control = f"{Path(sys.argv[0])} --config {box.config}"
         say(f"\nLook around:  {control} search tavolo 12")
-        if not extra.is_installed():
-            say(f"To get the web console too: {extra.HOW_TO_INSTALL}")
+        if not extras.is_installed("console"):
+            say(f"To get the web console too: {extras.how_to_install('console')}")
         if serve or (sys.stdin.isatty() and sys.stdout.isatty()):
             _keep_serving(box)
-        elif extra.is_installed():
+        elif extras.is_installed("console"):
             say(f"In a browser: {control} console")
 
 
@@ -83,7 +83,7 @@ def _keep_serving(box: Sandbox) -> None:
     places = " or ".join(f"{route.listen} ({route.name})" for route in settings.proxy_configs)
     say(f"Still serving. Point a POS on this machine at {places}.")
     with suppress(KeyboardInterrupt), ExitStack() as running:
-        if extra.is_installed():
+        if extras.is_installed("console"):
             running.enter_context(box.console())
             say(f"\nOpen the console:  {Access(settings).link(LINK_SECONDS)}\n")
         say("Enter prints more tickets, p and Enter takes out or replaces the kitchen's paper.")

@@ -4,8 +4,8 @@ from contextlib import suppress
 
 import typer
 
+from printproxy import extras
 from printproxy.archive.storage import become_archive_owner
-from printproxy.console import extra
 from printproxy.logs import configure_logs
 from printproxyctl.site import open_site
 
@@ -15,7 +15,7 @@ def command(ctx: typer.Context) -> None:
 
     Once installed, printproxy-monitor.service runs this.
     """
-    extra.require()
+    extras.require("console")
     from printproxy.monitor.service import Monitor
 
     site = open_site(ctx)

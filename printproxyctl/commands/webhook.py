@@ -4,8 +4,7 @@ from typing import Annotated
 
 import typer
 
-from printproxy import clock
-from printproxy.console import extra
+from printproxy import clock, extras
 from printproxy.errors import PrintProxyError
 from printproxyctl.output import say
 from printproxyctl.site import open_site
@@ -16,7 +15,7 @@ def command(
     test: Annotated[bool, typer.Option("--test", help="Post a test event to each URL.")] = False,
 ) -> None:
     """Print the secret that webhooks are signed with, or send a test event."""
-    extra.require()
+    extras.require("console")
     from printproxy.monitor.webhook import Sender, signing_secret
 
     settings = open_site(ctx, writing=True).settings

@@ -4,6 +4,7 @@ import random
 import socket
 import threading
 import time
+from contextlib import suppress
 
 import pytest
 
@@ -125,8 +126,8 @@ def test_a_waiting_ticket_survives_a_crash_as_evidence(relay, printer):
 def test_a_wait_past_busy_wait_is_archived_with_an_alert(relay, printer, busy_wait, reason):
     proxy = relay(printer, BUSY_WAIT=busy_wait, IDLE_TIMEOUT=60)
     with own(proxy, printer):
-        with proxy.connect() as late:
-            late.sendall(receipt("Late"))
+        with suppress(ConnectionError):  # the reset can come as early as the connect
+            proxy.send(receipt("Late"))
         eventually(lambda: proxy.live()["counters"].get(f"reset_{reason}"))
         if busy_wait:
             [entry] = proxy.sealed(1)

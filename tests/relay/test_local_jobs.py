@@ -1,7 +1,6 @@
 """Printing through the control socket, as remote printing and `test-print` do."""
 
 import json
-import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -10,7 +9,8 @@ import pytest
 from printproxy.archive.listing import find_remote
 from printproxy.control.address import socket_path
 from printproxy.control.client import NotSubmittedError, borrowed_printer, submit
-from tests.rig import POLL, READY, eventually, receipt
+from printproxy.local_socket import connected
+from tests.rig import PATIENCE, POLL, READY, eventually, receipt
 
 
 @pytest.fixture
@@ -39,8 +39,7 @@ def test_a_local_job_waits_for_a_live_till_and_is_one_job(relay, printer, docume
 @pytest.mark.parametrize("part", [b"", b"half\n"])
 def test_half_a_document_is_never_printed(relay, printer, mode, part):
     proxy = relay(printer, DELIVERY_MODE=mode)
-    with socket.socket(socket.AF_UNIX) as caller, socket_path(proxy.settings) as path:
-        caller.connect(path)
+    with connected(socket_path(proxy.settings), PATIENCE) as caller:
         request = {"command": "print", "route": "proxy-001", "bytes": 10, "remote_id": "r"}
         caller.sendall(json.dumps(request).encode())
         assert b"ready" in caller.recv(99)

@@ -55,12 +55,12 @@ async def test_a_remote_job_waits_for_the_till(make_proxy, printer, tmp_path):
     assert await route(proxy).recover("peer/1", time.time()) == INTERRUPTED
 
 
-async def test_the_outcome_is_the_ledgers(make_proxy, printer, tmp_path):
+async def test_the_outcome_is_the_ledgers(make_proxy, make_printer, tmp_path):
+    printer = make_printer(bytes_per_second=4000)
     proxy = make_proxy(printer, PRINTER_PROFILE="zpl", PROBE_INTERVAL=0, **EXPOSED)
     assert (await route(proxy).describe()).obstacle is None
-    printer.set_paper("out")
-    printing = asyncio.create_task(print_on(route(proxy), staged(tmp_path, LABEL * 200_000)))
-    await asyncio.to_thread(eventually, lambda: printer.connections and proxy.live()["delivering"])
+    printing = asyncio.create_task(print_on(route(proxy), staged(tmp_path, LABEL * 20_000)))
+    await asyncio.to_thread(eventually, lambda: printer.jobs)
     printer.power_off()
     assert (await printing).result is Result.UNKNOWN
     assert proxy.sealed(1)[0].job.state is State.UNKNOWN_PRINT_STATE

@@ -1,3 +1,4 @@
+import signal
 import socket
 from contextlib import closing
 from datetime import timedelta
@@ -57,6 +58,9 @@ def command(
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         place = f"{listen.rpartition(':')[0]}:{listener.getsockname()[1]}"
         log.info("listening", origin=f"{'https' if tls_cert else 'http'}://{place}")
+        # uvicorn raises the signal again once it has shut down, which would look like a crash.
+        for number in (signal.SIGTERM, signal.SIGINT):
+            signal.signal(number, server.handle_exit)
         server.run([listener])
 
 

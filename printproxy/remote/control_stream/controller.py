@@ -119,7 +119,8 @@ class Controller:
         request = await self.records.request(request_id)
         if request and request.state is State.PENDING:
             try:
-                await asyncio.wait_for(answered.wait(), timeout)
+                async with asyncio.timeout(timeout):
+                    await answered.wait()
             except TimeoutError:
                 await self.records.stop_waiting(request_id)
             request = await self.records.request(request_id)

@@ -18,7 +18,8 @@ async def greet(context: Context, records: Records, anonymous: bool, silence: fl
     """Ends the stream unless its token, or else its certificate, is for the id in its Hello."""
     # Read before refusing: a client whose write fails is never told the reason.
     try:
-        first = await asyncio.wait_for(context.read(), _HELLO_SECONDS)
+        async with asyncio.timeout(_HELLO_SECONDS):
+            first = await context.read()
     except TimeoutError:
         first = None
     if token := _bearer_token(context):

@@ -54,7 +54,8 @@ class Session:
         answered = self._pings[nonce] = asyncio.Event()
         self.send(pb.ServerMessage(ping=pb.Ping(nonce=nonce)))
         try:
-            await asyncio.wait_for(answered.wait(), timeout)
+            async with asyncio.timeout(timeout):
+                await answered.wait()
         except TimeoutError:
             raise PrintProxyError(f"{self.client_id} did not answer in {timeout:g} s") from None
         finally:

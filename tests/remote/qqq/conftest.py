@@ -64,7 +64,7 @@ def running_host(tmp_path_factory):
 
 @pytest.fixture
 def host(running_host, monkeypatch):
-    monkeypatch.setattr(accounts, "SCRYPT_PASSES", 1)
+    monkeypatch.setattr(accounts, "SCRYPT_COST", "16,1,1")
     running_host.tap.reset()
     yield running_host
     assert violations(running_host.tap.messages) == []

@@ -39,7 +39,7 @@ def spring(folder, step):
 
 
 def run_host(folder, port):
-    accounts.SCRYPT_PASSES = 1
+    accounts.SCRYPT_COST = "16,1,1"
     host = Host(folder / "host", {TOKEN: "default"})
     tap = Wiretap(build_app(host))
     server = Server(host, tap)

@@ -26,7 +26,7 @@ class Spooler:
         media = Media("4 x 6", 101600, 152400, 203, 203)
         self.printer = Printer(name, name, frozenset(Format), PrinterState.IDLE, True, media=media)
         self.outcome = Outcome(Result.ACCEPTED, "taken", "17")
-        self.printed, self.cancelled = [], []
+        self.printed, self.cancelled, self.scans = [], [], 0
         self.free = threading.Event()
         self.free.set()
 
@@ -34,6 +34,7 @@ class Spooler:
         self.printer = dataclasses.replace(self.printer, **fields)
 
     async def describe(self):
+        self.scans += 1
         if not self.printer:
             raise ScanError("the spooler is down")
         return self.printer

@@ -159,6 +159,20 @@ def test_the_inventory_follows_the_printers(host, admin, make_station):
     eventually(lambda: [each.approved for each in station.status.printers] == [True, False])
 
 
+def test_an_inventory_that_the_host_rejects_is_not_repeated(host, make_station):
+    station = make_station()
+    host.tap.inbound = lambda frame: [
+        frame | {"payload": {}} if frame["type"] == "INVENTORY" else frame
+    ]
+    assert "INVALID_MESSAGE" in station.start().problem()
+    scans = station.laser.scans
+    eventually(lambda: station.laser.scans > scans + 1)
+    assert len(host.tap.frames("INVENTORY")) == 1
+    host.tap.inbound = lambda frame: [frame]
+    station.laser.change(formats=frozenset())
+    assert [each.printer_id for each in station.ready().status.printers] == ["zebra"]
+
+
 def test_an_inventory_too_large_for_a_frame_goes_over_http(host, admin, make_station):
     station = make_station()
     admin.settings(maxFrameBytes=8192)

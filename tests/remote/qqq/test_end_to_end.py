@@ -129,7 +129,7 @@ def test_from_nothing_to_paper(
     assert proxy.findings() == []
 
     own_host.terminate()
-    own_host.wait()
+    assert own_host.wait() == 0
     logs, stored = capfd.readouterr().err, (proxy.settings.spool_dir / "remote/qqq-enrollment.json")
     secrets = re.findall(r'Token":"(.*?)"', stored.read_text())
     assert "job ended" in logs and "Traceback" not in logs and len(secrets) == 2

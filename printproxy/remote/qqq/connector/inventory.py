@@ -5,6 +5,7 @@ import hashlib
 import re
 
 import structlog
+from pydantic import ValidationError
 
 from printproxy.remote import destination
 from printproxy.remote.destination import Destination, PrinterState, ScanError
@@ -95,6 +96,7 @@ class Attendance:
         self._publishing = asyncio.Lock()
         self._heartbeat = HeartbeatRequest(agent_version=AGENT_VERSION)
         self.published: PrinterInventory | None = None
+        self._rejected: PrinterInventory | None = None
         self.problem: str | None = None
 
     async def set_labels(self, labels: DeviceProfile) -> None:
@@ -117,16 +119,21 @@ class Attendance:
     async def publish(self, link: Link, only_if_changed: bool = False) -> bool:
         """Scan and send. A scan that fails publishes nothing, and leaves its `problem`."""
         async with self._publishing:
+            inventory = None
             try:
                 inventory = await self._scan()
+                if only_if_changed and inventory == self._rejected:
+                    return False
                 if not (only_if_changed and inventory == self.published):
                     await link.send("INVENTORY", inventory)
                     self.published = inventory
                     self._standing.wake()  # a printer that is back may have jobs waiting
-                problem = None
+                problem = self._rejected = None
             except (ScanError, RefusedError) as error:
                 if isinstance(error, RefusedError) and error.denied:
                     raise
+                if isinstance(error, RefusedError) and error.status in (400, 413):
+                    self._rejected = inventory
                 problem = f"the printers could not be published: {error}"
             if problem and problem != self.problem:
                 log.error(problem)
@@ -136,7 +143,11 @@ class Attendance:
 
     async def _scan(self) -> PrinterInventory:
         found = await self._site.scan()
-        if len(found) > 200:
-            raise ScanError("the protocol allows 200 printers for a site")
         with_media = MEDIA_CAPABILITY in self._standing.capabilities
-        return PrinterInventory(printers=[described(each, with_media) for each in found])
+        try:
+            printers = [described(each, with_media) for each in found if each.formats]
+            return PrinterInventory(printers=printers)
+        except ValidationError as invalid:
+            raise ScanError(
+                f"the protocol cannot express them: {invalid.errors()[0]['msg']}"
+            ) from None

@@ -103,8 +103,8 @@ class Printing:
             )
             # Until here a restart loses nothing, so this is the place to wait for a host.
             await self._standing.until(lambda: self._standing.link and not self._standing.stopping)
-            await _check_media(job, destination)
             self.submitting.add(job.job_id)
+            await _check_media(job, destination)
             intent = job_event(job.job_id, JobStatus.SUBMITTING)
             await self._journal.begin_submission(job.job_id, destination.id, intent)
             await self._require_acknowledgment(job)

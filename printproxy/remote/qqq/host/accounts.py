@@ -18,7 +18,7 @@ from printproxy.remote.qqq.wire.conventions import RefusedError
 DEFAULT_TENANT = "default"
 # Counted from the last renewal. A connector keeps no password, and shops close for a season.
 SESSION_LIFE = timedelta(days=365)
-SCRYPT_PASSES = 5
+SCRYPT_COST = "16384,8,5"  # N, r and p: 16 MiB and a fifth of a second
 
 
 @dataclass(frozen=True)
@@ -66,9 +66,10 @@ def read_admin_tokens(path: Path) -> dict[str, str]:
 
 def hash_password(password: str, like: str | None = None) -> str:
     """Slow on purpose. `like` is an earlier result whose cost and salt are used again."""
-    passes, salt = like.split("$")[1:3] if like else (str(SCRYPT_PASSES), secrets.token_hex(16))
-    key = hashlib.scrypt(password.encode(), salt=salt.encode(), n=1 << 14, r=8, p=int(passes))
-    return f"scrypt${passes}${salt}${key.hex()}"
+    cost, salt = like.split("$")[1:3] if like else (SCRYPT_COST, secrets.token_hex(16))
+    n, r, p = map(int, cost.split(","))
+    key = hashlib.scrypt(password.encode(), salt=salt.encode(), n=n, r=r, p=p)
+    return f"scrypt${cost}${salt}${key.hex()}"
 
 
 def password_matches(password: str, stored: str | None) -> bool:

@@ -120,7 +120,11 @@ class Call(Caller):
         if int(self.request.headers.get("Content-Length", 0)) > limit:
             raise too_large
         stream = self.request.stream()
-        while chunk := await asyncio.wait_for(anext(stream), BODY_IDLE_SECONDS):
+        while True:
+            async with asyncio.timeout(BODY_IDLE_SECONDS):
+                chunk = await anext(stream)
+            if not chunk:
+                return
             if (limit := limit - len(chunk)) < 0:
                 raise too_large
             yield chunk

@@ -69,6 +69,7 @@ class _Conversation:
     ) -> None:
         self._socket, self._caller, self._device_id = socket, caller, device_id
         self._presence = Presence()
+        self._quiet_since = time.monotonic()
         # What this socket has been told.
         self._settings, self._state = settings, INITIAL_STATE
         self._approvals: frames.Printers | None = None
@@ -80,8 +81,8 @@ class _Conversation:
         try:
             await self._converse()
         except _CloseError as close:
-            closing = self._socket.close(close.code)
-            await asyncio.wait_for(closing, self._settings.ack_timeout_millis / 1000)
+            async with asyncio.timeout(self._settings.ack_timeout_millis / 1000):
+                await self._socket.close(close.code)
         finally:
             if not self._evicted:
                 host.evict(self._device_id)
@@ -94,17 +95,17 @@ class _Conversation:
         changed = self._presence.changed
         frame = asyncio.create_task(self._socket.receive())
         change = asyncio.create_task(changed.wait())
-        heard = time.monotonic()
         try:
             while True:
-                patience = heard + self._settings.heartbeat_timeout_seconds - time.monotonic()
+                silence = time.monotonic() - self._quiet_since
+                patience = self._settings.heartbeat_timeout_seconds - silence
                 done, _ = await asyncio.wait(
                     (frame, change), timeout=patience, return_when=asyncio.FIRST_COMPLETED
                 )
                 if not done or self._evicted:
                     raise _CloseError
                 if frame in done:
-                    heard = time.monotonic()
+                    self._quiet_since = time.monotonic()
                     await self._hear(frame.result())
                     frame = asyncio.create_task(self._socket.receive())
                 if change in done:
@@ -163,7 +164,8 @@ class _Conversation:
             case "INVENTORY":
                 printers.publish(db, device, PrinterInventory.parse(payload))
                 self._approvals = None
-                return [ack, *self._news(db, device)]
+                # Without commands: this may be the answer to one whose receipt is on its way.
+                return [ack, *(each for each in self._news(db, device) if each.type != "COMMAND")]
             case "HEARTBEAT":
                 devices.heartbeat(db, device, HeartbeatRequest.parse(payload))
             case "JOB_EVENT":
@@ -228,6 +230,7 @@ class _Conversation:
             news.append(("DESIRED_STATE", state))
         if (settings := _settings_for(db, device, hello)) != self._settings:
             self._settings = settings
+            self._quiet_since = time.monotonic()  # a shorter timeout must not count backwards
             news.append(("SETTINGS", settings))
         if APPROVAL_CAPABILITY in hello.capabilities:
             approvals = printers.approvals(db, device)
