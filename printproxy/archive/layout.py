@@ -40,6 +40,10 @@ class Layout:
     def receiving(self) -> Path:
         return self.spool / "receiving"
 
+    def staged(self, offset: int, suffix: str) -> Path:
+        """Where a file waits for its record, which is due at that offset of the ledger."""
+        return self.staging / f"{offset}{suffix}.staged"
+
     def file(self, stem: str, suffix: str) -> Path:
         relative = Path(stem + suffix)
         if relative.is_absolute() or ".." in relative.parts:

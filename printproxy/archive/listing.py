@@ -1,6 +1,8 @@
 """Jobs as they stand today: each job record, with the later records that concern it."""
 
 import heapq
+import os
+import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,6 +15,7 @@ from printproxy.archive.records import Fields, Record
 from printproxy.errors import PrintProxyError, UsageError
 
 SHORTEST_PREFIX = 4
+RENAME_SECONDS = 2
 
 
 @dataclass
@@ -48,8 +51,17 @@ class Entry:
         return inked or self.job.alert
 
     def path(self, suffix: str) -> Path | None:
-        stem = self.job.stem
-        return self.layout.file(stem, suffix) if stem and suffix in self.files else None
+        """A file appears just after its record, so this waits for one that is on its way."""
+        if not (self.job.stem and suffix in self.files):
+            return None
+        latest = next(one for one in self.history[::-1] if suffix in one.fields.get("files", ()))
+        staged, deadline = (
+            self.layout.staged(latest.offset, suffix),
+            time.monotonic() + RENAME_SECONDS,
+        )
+        while os.path.exists(staged) and time.monotonic() < deadline:
+            time.sleep(0.005)
+        return self.layout.file(self.job.stem, suffix)
 
     def damaged(self) -> list[str]:
         """The suffixes of its files that are missing or contradict the ledger."""

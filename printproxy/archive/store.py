@@ -39,7 +39,7 @@ class Commit:
 
     def stage(self, suffix: str, chunks: Iterable[bytes]) -> str:
         """Returns the SHA-256 of what was read back."""
-        path = self._layout.staging / f"{self.offset}{suffix}.staged"
+        path = self._layout.staged(self.offset, suffix)
         self._unclaimed.append(path)
         disk.write_file(path, chunks)
         self._hashes[suffix] = disk.sha256_of(path)
@@ -135,5 +135,4 @@ class Store:
 
 
 def _publish(layout: Layout, record: Record, suffix: str) -> None:
-    staged = layout.staging / f"{record.offset}{suffix}.staged"
-    disk.rename(staged, layout.file(record.fields["stem"], suffix))
+    disk.rename(layout.staged(record.offset, suffix), layout.file(record.fields["stem"], suffix))

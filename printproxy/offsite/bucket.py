@@ -12,6 +12,7 @@ from datetime import datetime
 from typing import IO, Any, NamedTuple, Self, TypeVar
 from urllib.parse import urlsplit
 
+from printproxy import extras
 from printproxy.archive import disk
 from printproxy.errors import ConfigError, PrintProxyError
 from printproxy.proof.inspection import chunks_of
@@ -23,9 +24,8 @@ try:
     from botocore.config import Config
     from botocore.exceptions import BotoCoreError, ClientError
 except ImportError:
-    raise PrintProxyError(
-        "the off-site copy needs boto3: pip install 'printproxy[offsite]'"
-    ) from None
+    extras.require("offsite")
+    raise
 
 ATTEMPTS, CONNECT_SECONDS, SILENCE_SECONDS, DOWNLOADS = 3, 10, 120, 6
 ADVICE = {

@@ -12,7 +12,7 @@ from collections.abc import Callable
 import structlog
 
 from printproxy.relay.dialer import OUT_OF_FILES
-from printproxy.relay.peer import reset, tune
+from printproxy.relay.peer import reset, reset_on_close, tune
 from printproxy.settings import Endpoint
 
 BACKLOG = 4096
@@ -39,6 +39,8 @@ class Listener:
         self._sock = socket.socket()
         try:
             tune(self._sock)
+            # Should we die, the kernel's FIN would let a till's next write succeed, and be lost.
+            reset_on_close(self._sock, True)
             # Or a restart would have to wait for old connections to leave TIME_WAIT.
             self._sock.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
             self._sock.setsockopt(socket.IPPROTO_IP, IP_FREEBIND, address_may_be_absent)

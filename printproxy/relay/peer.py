@@ -38,9 +38,13 @@ def tune(sock: socket.socket) -> None:
     sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_KEEPCNT, 4)
 
 
+def reset_on_close(sock: socket.socket, wanted: bool) -> None:
+    # A plain close, like transport.abort(), sends FIN and looks like success.
+    sock.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", wanted, 0))
+
+
 def reset(sock: socket.socket) -> None:
-    # A plain close, like transport.abort(), would send FIN and look like success.
-    sock.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+    reset_on_close(sock, True)
     sock.close()
 
 
@@ -149,10 +153,8 @@ class Peer:
         self._closed = True
         self._loop.remove_reader(self._fd)
         self._loop.remove_writer(self._fd)
-        if with_reset:
-            reset(self._sock)
-        else:
-            self._sock.close()
+        reset_on_close(self._sock, with_reset)
+        self._sock.close()
         self._readable.ring()
         self._writable.ring()
 

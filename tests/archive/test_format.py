@@ -4,6 +4,7 @@ import json
 import re
 import subprocess
 import sys
+import threading
 
 import pytest
 import rfc8785
@@ -74,3 +75,11 @@ def test_requests_print_nothing(data):
 @pytest.mark.parametrize("data", [b"A", b"\n", POLL + b"1", b"\x1dV\0", b"\x10\x04", POLL * 9000])
 def test_anything_else_gets_files(data):
     assert not prints_nothing(data)
+
+
+def test_a_file_is_there_when_its_path_is_given_out(site):
+    entry = site.entries()[0]
+    final, staged = entry.path(".pdf"), site.layout().staged(entry.history[-1].offset, ".pdf")
+    final.rename(staged)  # as between a record and its rename
+    threading.Timer(0.05, staged.rename, [final]).start()
+    assert entry.path(".pdf").read_bytes() == b".pdf 0"

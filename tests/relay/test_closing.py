@@ -224,3 +224,13 @@ def test_both_sockets_use_keepalive(relay, printer):
             return [row[5][:2] for row in rows if row[2].endswith(ours)]
 
         eventually(lambda: timers() == ["02", "02"])
+
+
+def test_a_till_that_holds_its_connection_is_told_of_a_crash_at_its_next_write(relay, printer):
+    proxy = relay(printer)
+    with proxy.connect() as till:
+        till.sendall(receipt("Before"))
+        eventually(lambda: printer.jobs == [receipt("Before")])
+        proxy.kill()
+        with pytest.raises(ConnectionError):
+            till.sendall(receipt("After"))

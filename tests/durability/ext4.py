@@ -1,0 +1,76 @@
+"""A real ext4 file system on a loop device, which can be cut off, filled and made read-only."""
+
+import errno
+import fcntl
+import os
+import struct
+import subprocess
+from contextlib import contextmanager
+from pathlib import Path
+
+from tests.programs import lacking, need, need_root
+from tests.rig import eventually
+
+EXT4_IOC_SHUTDOWN, NO_LOG_FLUSH = 0x8004587D, 2
+
+
+class Ext4:
+    def __init__(self, home, megabytes):
+        self.image, self.root = home / "ext4.img", home / "ext4"
+        self.root.mkdir()
+        with self.image.open("wb") as image:
+            image.truncate(megabytes << 20)
+        subprocess.run([need("mkfs.ext4"), "-q", "-m0", "-b4096", self.image], check=True)
+
+    def mount(self, options="loop,errors=remount-ro"):
+        subprocess.run([need("mount"), "-o", options, self.image, self.root], check=True)
+
+    def remount(self, how):
+        argv = [need("mount"), "-o", f"remount,{how}", self.root]
+        eventually(lambda: subprocess.run(argv, capture_output=True).returncode == 0)
+
+    def unmount(self):
+        """A killed process can keep it busy for a moment."""
+        argv = [need("umount"), self.root]
+        eventually(lambda: subprocess.run(argv, capture_output=True).returncode == 0)
+
+    def cut(self):
+        """From here on nothing reaches the device: neither cached data nor the journal."""
+        fd = os.open(self.root, os.O_RDONLY)
+        try:
+            fcntl.ioctl(fd, EXT4_IOC_SHUTDOWN, struct.pack("I", NO_LOG_FLUSH))
+        finally:
+            os.close(fd)
+
+    def fail(self):
+        """As on finding corruption, the kernel takes no more writes."""
+        device = Path(
+            f"/sys/dev/block/{os.major(number := self.root.stat().st_dev)}:{os.minor(number)}"
+        )
+        Path(f"/sys/fs/ext4/{device.resolve().name}/trigger_fs_error").write_text("a test")
+
+    def fill(self, name="filler"):
+        """Returns the file that takes up all that was free."""
+        with (filler := self.root / name).open("ab", buffering=0) as file:
+            for size in (1 << 20, 4096):
+                try:
+                    while True:
+                        os.posix_fallocate(file.fileno(), filler.stat().st_size, size)
+                except OSError as error:
+                    assert error.errno == errno.ENOSPC
+        return filler
+
+
+@contextmanager
+def mounted_ext4(home, megabytes):
+    need_root()
+    if not Path("/dev/loop-control").exists():
+        lacking("loop devices")
+    disk = Ext4(home, megabytes)
+    disk.mount()
+    try:
+        yield disk
+    finally:
+        if disk.root.is_mount():
+            disk.unmount()
+        disk.image.unlink()
