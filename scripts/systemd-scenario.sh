@@ -120,6 +120,8 @@ for signal in KILL STOP; do
     print_all
 done
 says "Watchdog timeout" in_box journalctl --quiet --unit printproxy --grep Watchdog
+# The printer that sends no FIN still had a job open, which a crash rightly makes uncertain.
+in_box printproxyctl ack --all --reason "seen on paper" || fail "ack"
 
 step "Back up, restore to other folders, and switch on logs and the firewall"
 within 240 reads_the_picture
