@@ -6,6 +6,7 @@ import os
 import pkgutil
 import sys
 from collections.abc import Callable
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -15,10 +16,13 @@ from printproxy.errors import PrintProxyError
 from printproxy.terminal import printable
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+# Not checked here: some commands need no config, and run as users who may not read it.
+_Config = Annotated[Path, typer.Option(metavar="FILE", readable=False, help="The config file.")]
+_DEFAULT_CONFIG = Path("/etc/printproxy/printproxy.conf")  # `settings` is slow to import
 
 
-def commands_in(package: str) -> type[TyperGroup]:
-    """A group with a command for each module of `package`, imported only when it is used."""
+def program_of(package: str, purpose: str) -> typer.Typer:
+    """A command for each module of `package`, imported only when it is used."""
 
     class LazyGroup(TyperGroup):
         def list_commands(self, ctx: Any) -> list[str]:
@@ -33,7 +37,19 @@ def commands_in(package: str) -> type[TyperGroup]:
             single.command(cmd_name)(module.command)
             return typer.main.get_command(single)
 
-    return LazyGroup
+    program = typer.Typer(
+        cls=LazyGroup,
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+    )
+
+    @program.callback(help=purpose)
+    def choose_config(ctx: typer.Context, config: _Config = _DEFAULT_CONFIG) -> None:
+        ctx.obj = config
+
+    return program
 
 
 def run(program: Callable[[], object]) -> None:

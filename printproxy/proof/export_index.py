@@ -15,6 +15,7 @@ from printproxy.proof.export_format import receipt_member
 COLUMNS = "time,utc,printer,job_id,state,first_line,bytes,raw_sha256,pdf,text,raw,note"
 HEADING = codecs.BOM_UTF8 + f"{COLUMNS}\r\n".encode()  # without the mark Excel garbles accents
 FIRST_LINE_CHARS = 80
+_MARK = re.compile(r"\[.*\]")  # the renderer's, for a logo and the like
 _FORMULA_OR_NUMBER = re.compile(r"[=+\-@＝＋－＠\"]|\d+(e\d+)?$")
 
 
@@ -56,7 +57,7 @@ def _first_line(text: IO[bytes] | None) -> str:
         return ""
     text.seek(0)
     lines = text.read(4096).decode(errors="ignore").splitlines()
-    worded = (line for line in lines if any(map(str.isalnum, line)))
+    worded = (line for line in lines if any(map(str.isalnum, line)) and not _MARK.fullmatch(line))
     return " ".join(next(worded, "").split())[:FIRST_LINE_CHARS]
 
 

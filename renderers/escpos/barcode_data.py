@@ -11,6 +11,10 @@ _KINDS = (
 _AUTOMATIC_CODE128 = 14
 _DIGITS = {"UPCA": 12, "EAN13": 13, "EAN8": 8, "DATABAR": 14, "DATABAR_LIMITED": 14}
 GROUP_SEPARATOR = "\x1d"
+# Seiko takes CODE128 as symbol values, from a start code to 105. No text looks like that.
+_SYMBOL_VALUES = re.compile(rb"[\x67-\x69](?=.*[\x00-\x1f])[\x00-\x66]+\x69", re.DOTALL)
+_SHIFT, _FNC1 = 98, 102
+_SET_CHANGES = {99: "C", 100: "B", 101: "A", 103: "A", 104: "B", 105: "C"}
 
 
 def linear_code(system: int, sent: bytes) -> Code:
@@ -26,6 +30,8 @@ def linear_code(system: int, sent: bytes) -> Code:
         data = data.strip("*")
     elif kind == "ITF" and sent.isdigit():
         data = data[: len(data) // 2 * 2]  # a printer drops an odd last digit
+    elif kind == "CODE128" and _SYMBOL_VALUES.fullmatch(sent):
+        data = _from_symbol_values(sent)
     elif kind in ("CODE128", "GS1_128", "DATABAR_EXPANDED") and index != _AUTOMATIC_CODE128:
         data = without_escapes(data)
     if not data:
@@ -60,6 +66,22 @@ def _upc_e(digits: str) -> str:
     if len(digits) == 7:
         digits += _check_digit(digits[0] + _expanded(digits[1:]))
     return digits
+
+
+def _from_symbol_values(values: bytes) -> str:
+    code_set, decoded, shifted = "", "", False
+    for value in values:
+        if code_set == "C" and value < 100:
+            decoded += f"{value:02}"
+        elif value < 96:
+            is_control = value >= 64 and (code_set == "A") != shifted
+            decoded += chr(value - 64 if is_control else value + 32)
+        elif value == _FNC1 and decoded:
+            decoded += GROUP_SEPARATOR
+        else:
+            code_set = _SET_CHANGES.get(value, code_set)
+        shifted = value == _SHIFT and code_set != "C"
+    return decoded
 
 
 def without_escapes(data: str) -> str:

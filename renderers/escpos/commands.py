@@ -186,6 +186,8 @@ _COMPATIBLES: list[tuple[str, int | Rule, Support, str]] = [
     ("ESC SO", 0, DRAWN, "Double width until the end of the line"),
     ("ESC DC4", 0, DRAWN, "End double width"),
     ("ESC +", 1, DRAWN, "Line spacing in 1/360 inch"),
+    ("ESC 4", 0, SKIPPED, "Italic; a following 0 or 1 is ignored"),
+    ("ESC 5", 0, SKIPPED, "End italic"),
     ("ESC 7", 3, SKIPPED, "Heating"),
     ("ESC 8", 2, SKIPPED, "Sleep time"),
     ("ESC 9", 1, DRAWN, "Multi-byte encoding"),

@@ -4,10 +4,12 @@ import re
 import subprocess
 
 import pytest
+from typer.testing import CliRunner
 
 from printproxy.errors import ConfigError
 from printproxy.settings import Settings, load_settings
 from printproxy.settings.template import config_text, spell
+from printproxyctl.main import app
 from tests.programs import ROOT, SCRIPTS
 
 GOOD = """\
@@ -140,3 +142,10 @@ def test_a_systemd_credential_comes_first(make_proxy, printer, tmp_path, monkeyp
     credential.chmod(0o440)
     monkeypatch.setenv("CREDENTIALS_DIRECTORY", str(tmp_path))
     assert proxy.store().keyring.current.secret == credential.read_bytes()
+
+
+def test_a_command_that_needs_no_config_runs_where_that_is_unreadable(tmp_path, monkeypatch):
+    (config := tmp_path / "printproxy.conf").touch(0)
+    monkeypatch.setattr("os.access", lambda *_: False)  # root could read it all the same
+    result = CliRunner().invoke(app, ["--config", str(config), "render", "-"], input="Tavolo 4\n")
+    assert (result.exit_code, result.stdout) == (0, "Tavolo 4\n")

@@ -54,11 +54,18 @@ def test_a_visit(page, box):
         assert page.locator("main b, main i, img[src=x]").count() == 0
         assert page.evaluate("document.documentElement.scrollWidth") == 360
 
+    def chips_overlap():
+        left, right = (page.locator(".chip").nth(n).bounding_box() for n in (2, 3))
+        return left["x"] + left["width"] > right["x"]
+
     page.on("request", lambda request: requested.append(request.url))
     page.on("pageerror", lambda error: errors.append(error))
     page.goto(Access(settings).link())
     assert page.url == f"{public_url(settings)}/"
     expect(page.get_by_text("No receipts yet")).to_be_visible()
+    for width in (430, 390, 375, 360):
+        page.set_viewport_size({"width": width, "height": 740})
+        assert not chips_overlap(), width
 
     with till(kitchen) as printer:
         tickets.print_kitchen_order(printer)

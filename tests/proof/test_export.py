@@ -160,6 +160,12 @@ def test_other_days_and_printers_stay_private(shop):
     assert "Bar (the site has others)" in said(check(path, shop.saved("public-key")))
 
 
+def test_the_first_line_is_the_receipt_s_own(shop):
+    shop.sell("[Image 200x120]\n-----\nTrattoria")
+    said(shop.ctl("export", "-o", path := shop.home / "x.zip"))
+    assert index(path)[0]["first_line"] == "Trattoria"
+
+
 def test_no_cell_is_a_formula(shop):
     shop.configure(PRINTER_NAME="=bar")
     titles = ["=1+1", "+39 02", "-2,00", "@SUM(A1)", "  \t=A1", "a;=A1", 'a",=A1', "＝A1", "1e5"]

@@ -23,6 +23,8 @@ CASES = [
     (barcode(71, b"A31117B"), "CODABAR", "A31117B", None),
     (barcode(72, b"Card 9"), "CODE93", "Card 9", None),
     (barcode(73, b"{Bn{{{C\x0a\x1b\x00"), "CODE128", "n{102700", None),
+    (barcode(73, bytes([104, 33, 66, 17, 99, 34, 5, 105])), "CODE128", "Ab13405", None),
+    (barcode(73, b"hawaii"), "CODE128", "hawaii", None),
     (barcode(74, b"{B(01)09501101530003"), "GS1_128", "(01)09501101530003", None),
     (barcode(75, b"0950110153000"), "DATABAR", "09501101530003", "(01)09501101530003"),
     (symbol(49, "tè?a=1".encode()), "QR", "tè?a=1", None),
