@@ -74,7 +74,7 @@ check_archive() {
 }
 
 set_version() {
-    in_box sed -i "s/^version = .*/version = \"$1\"/" /root/source/pyproject.toml
+    in_box sed -i "s/^VERSION = .*/VERSION = \"$1\"/" /root/source/printproxy/__init__.py
 }
 
 addresses="--printers 192.0.2.21,192.0.2.22,192.0.2.23 --listen 192.0.2.31,192.0.2.32,192.0.2.33"
