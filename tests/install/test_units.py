@@ -63,3 +63,9 @@ def test_shell_scripts_are_clean():
 def test_install_sh_reads_its_options_before_it_does_anything(option, code, said):
     done = subprocess.run([ROOT / "install.sh", option], capture_output=True, text=True)
     assert done.returncode == code and said in done.stdout + done.stderr
+
+
+def test_nothing_that_starts_at_boot_waits_for_the_whole_network():
+    for name, text in units().items():
+        if "WantedBy=multi-user.target" in text:
+            assert not re.search(r"(?m)^\w+=.*network-online", text), name
