@@ -147,7 +147,7 @@ class Forward:
             return Extent(extent.offset + sent, extent.size - sent)
 
         self._storing = True
-        stored = self._context.flusher.run(flush_then_send)
+        stored = self._context.flusher.run(flush_then_send, slight=rules.is_poll(chunk))
         if direct:
             self._context.exchanges.sent(chunk)
         unsent = await stored
