@@ -46,6 +46,11 @@ def allocate(fd: int, size: int) -> None:
     os.posix_fallocate(fd, 0, size)
 
 
+def start_flush(fd: int, offset: int, size: int) -> None:
+    """Sets the device to work on these bytes, and guarantees nothing."""
+    os.posix_fadvise(fd, offset, size, os.POSIX_FADV_DONTNEED)
+
+
 def flush(fd: int) -> None:
     """After a failure the kernel may have dropped the data: write it again, never just retry."""
     os.fdatasync(fd)

@@ -82,7 +82,11 @@ class Slot:
         note = json.dumps(marker).encode() if marker else b""
         body = note + data
         self.spoiled = True
-        disk.write(self._fd, self._header(self._key, self._end, len(note), body) + body, self._end)
+        if is_long := len(body) > PREPARED_BYTES:  # the disk can work while its HMAC is computed
+            disk.write(self._fd, body, self._end + _HEADER)
+            disk.start_flush(self._fd, self._end + _HEADER, len(body))
+        header = self._header(self._key, self._end, len(note), body)
+        disk.write(self._fd, header if is_long else header + body, self._end)
         disk.flush(self._fd)
         self.spoiled = False
         self._end += _HEADER + len(body)
