@@ -3,10 +3,12 @@
 import argparse
 import os
 import subprocess
+import time
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from statistics import median
 
-from benchmarks.bench import on_disk, timed
+from benchmarks.bench import megabytes, on_disk, timed
 from emulator.printer import Printer
 from printproxy import clock
 from printproxy.archive import records
@@ -60,10 +62,15 @@ def verify(proxy: Proxy) -> tuple[float, float]:
             subprocess.run(hashing, shell=True, cwd=proxy.settings.data_dir, check=True)
         with timed(ours):
             argv = [SCRIPTS / "printproxyctl", "--config", proxy.config, "verify"]
-            _, status, usage = os.wait4(os.posix_spawn(argv[0], argv, os.environ), 0)
-        assert status == 0
+            process, peak = subprocess.Popen(argv), 0.0
+            # Not rusage, which counts what the process had before its exec: our own memory.
+            while process.poll() is None:
+                with suppress(IndexError):  # it is exiting
+                    peak = megabytes(process.pid, "VmHWM")
+                time.sleep(0.05)
+        assert process.returncode == 0
     print(f"verify {min(ours):.1f} s, sha256sum {min(theirs):.1f} s")
-    return min(ours) / min(theirs), usage.ru_maxrss / 1024
+    return min(ours) / min(theirs), peak
 
 
 def main() -> None:

@@ -1,4 +1,4 @@
-"""From submitting a label to its first byte at the printer: python benchmarks/remote_label.py
+"""From submitting a label to its first byte at the printer: python -m benchmarks.remote_label
 
 A host, a connector on the realtime transport and the proxy run as their own processes, on loopback
 with TLS. The yardstick, taken in turn with each remote label, is a till's label through the same

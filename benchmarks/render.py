@@ -1,6 +1,6 @@
 """How long a warm worker takes from a job's bytes to text and PDF, and how that grows.
 
-Run with `python benchmarks/render.py`. Exits 1 if a target is missed.
+Run with `python -m benchmarks.render`. Exits 1 if a target is missed.
 """
 
 import sys

@@ -1,4 +1,4 @@
-"""Search over a million receipts: python benchmarks/search.py FOLDER [--receipts N]
+"""Search over a million receipts: python -m benchmarks.search FOLDER [--receipts N]
 
 Writes a signed archive of three years' bills and kitchen orders (text copies only, 4 GB a million),
 indexes it as `printproxyctl search` would, and times searches. A folder that has one is reused.

@@ -9,6 +9,7 @@ from reportlab.pdfbase import pdfmetrics
 from reportlab.pdfbase.ttfonts import TTFont
 
 from renderers.codepages import UNKNOWN
+from renderers.document import columns_of
 
 _SHIPPED = Path(__file__).parents[1] / "fonts"
 _DEBIAN = Path("/usr/share/fonts/truetype")
@@ -43,6 +44,14 @@ def _load(path: Path) -> Face:
 
 def monospace(bold: bool) -> Face:
     return _load(_BOLD if bold else _REGULAR)
+
+
+@cache
+def one_cell_wide(bold: bool) -> frozenset[str]:
+    """The characters that the shipped face draws just as it does ASCII."""
+    advances = monospace(bold).advances
+    usual = (chr(code) for code, width in advances.items() if width == advances[ord("0")])
+    return frozenset(one for one in usual if one <= "\uffff" and columns_of(one) == 1)
 
 
 def _candidates(bold: bool) -> Iterator[Face]:

@@ -101,7 +101,7 @@ def _turned_characters(surface: Surface, run: Run, x: int, y: int, ink: Ink) -> 
 
 def _glyphs(text: str, x: float, y: float, style: Style, ink: Ink) -> Iterator[Glyphs]:
     baseline, size = y + _BASELINE * style.height, _SIZE * style.height
-    if text.isascii():
+    if text.isascii() or fonts.one_cell_wide(style.bold).issuperset(text):
         face = fonts.monospace(style.bold)
         yield Glyphs(text, face, x, baseline, size, style.width, style.advance, ink)
         return
