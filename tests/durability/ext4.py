@@ -22,8 +22,14 @@ class Ext4:
             image.truncate(megabytes << 20)
         subprocess.run([need("mkfs.ext4"), "-q", "-m0", "-b4096", self.image], check=True)
 
-    def mount(self, options="loop,errors=remount-ro"):
-        subprocess.run([need("mount"), "-o", options, self.image, self.root], check=True)
+    def mount(self):
+        """On a new device: another mount namespace may be keeping the dead file system alive."""
+        attach = [need("losetup"), "--find", "--show", self.image]
+        device = subprocess.check_output(attach, text=True).strip()
+        try:
+            subprocess.run([need("mount"), "-oerrors=remount-ro", device, self.root], check=True)
+        finally:
+            subprocess.run([need("losetup"), "--detach", device], check=True)  # once unmounted
 
     def remount(self, how):
         argv = [need("mount"), "-o", f"remount,{how}", self.root]
