@@ -149,7 +149,6 @@ in_box sh -ec "cd /etc/printproxy
     printproxy-remote qqq-enroll https://localhost:8631 --transport legacy \
         --ca-file qqq-host.pem </root/code
     printproxy-remote control-add-agent shop --state $controller >shop.token
-    chown printproxy shop.token
     chmod 600 shop.token
     printf '%s\n' CONTROL_ADDRESS=localhost:50051 CONTROL_CLIENT_ID=shop \
         CONTROL_TOKEN_FILE=/etc/printproxy/shop.token \

@@ -5,6 +5,8 @@ Each step is listed only while it remains to be done, and none disturbs a runnin
 
 import os
 import pwd
+import shutil
+import stat
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
@@ -48,11 +50,28 @@ def remaining_steps(settings: Settings, places: Places) -> Iterator[Step]:
     for folder in service_folders(settings).values():
         if not (account and folder.exists() and _all_owned_by(account.pw_uid, folder)):
             yield Step(f"give {folder} to {SERVICE_USER}", partial(_hand_over, folder))
+    for file in _private_files(settings, places):
+        if not (account and file.stat().st_uid == account.pw_uid):
+            yield Step(f"give {file} to {SERVICE_USER}", partial(shutil.chown, file, SERVICE_USER))
     key = settings.hmac_key_file
     if not key.exists():
         yield Step(f"create the key {key}", partial(create_key, key))
     elif key.stat().st_uid:
         yield Step(f"make {key} root's alone", partial(os.chown, key, 0, 0))
+
+
+def _private_files(settings: Settings, places: Places) -> Iterator[Path]:
+    """Tokens and keys beside the config that a unit must read. Those elsewhere are not ours."""
+    never = (settings.hmac_key_file.resolve(), places.config.resolve())
+    for file in (
+        settings.control_token_file,
+        settings.control_key_file,
+        settings.console_cert_file,
+    ):
+        if file and file.is_file() and (real := file.resolve()) not in never:
+            is_ours = real.parent == places.config.parent.resolve()
+            if is_ours and not real.stat().st_mode & stat.S_IROTH:
+                yield real
 
 
 def _is_installed(package: str) -> bool:

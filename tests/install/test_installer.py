@@ -282,3 +282,13 @@ def test_a_first_config_from_questions_or_options(box, monkeypatch):
     assert offered[1][2] == edited
     with pytest.raises(PrintProxyError, match="already has other addresses"):
         box.run("--printers", "192.0.2.23", "--listen", "192.0.2.33")
+
+
+def test_the_service_is_given_the_secrets_beside_its_config_and_no_others(box):
+    box.install()
+    ours, theirs = box.places.config.with_name("shop.token"), box.root / "web.key"
+    for secret in (ours, theirs):
+        secret.touch(0o600)
+        os.chown(secret, 4242, -1)
+    box.install(CONTROL_TOKEN_FILE=ours, CONSOLE_CERT_FILE=theirs)
+    assert (ours.owner(), theirs.stat().st_uid) == (provisions.SERVICE_USER, 4242)
