@@ -23,13 +23,10 @@ class Ext4:
         subprocess.run([need("mkfs.ext4"), "-q", "-m0", "-b4096", self.image], check=True)
 
     def mount(self):
-        """On a new device: another mount namespace may be keeping the dead file system alive."""
-        attach = [need("losetup"), "--find", "--show", self.image]
-        device = subprocess.check_output(attach, text=True).strip()
-        try:
-            subprocess.run([need("mount"), "-oerrors=remount-ro", device, self.root], check=True)
-        finally:
-            subprocess.run([need("losetup"), "--detach", device], check=True)  # once unmounted
+        # A container started meanwhile holds the old mount, and writes to the image as it lets go.
+        eventually(lambda: not subprocess.check_output([need("losetup"), "-j", self.image]), 600)
+        argv = [need("mount"), "-o", "loop,errors=remount-ro", self.image, self.root]
+        subprocess.run(argv, check=True)
 
     def remount(self, how):
         argv = [need("mount"), "-o", f"remount,{how}", self.root]

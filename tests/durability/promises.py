@@ -19,7 +19,7 @@ def title(data):
 
 def assert_verifies(site):
     findings = site.findings()
-    assert not findings, f"looks like tampering: {findings}"
+    assert not findings, f"looks like tampering: {findings[:5]}"
 
 
 def assert_promises(site, sent, printed, accepted=()):
