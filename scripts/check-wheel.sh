@@ -11,7 +11,8 @@ cd "$work"
 python3 -m venv venv
 pip="venv/bin/pip --quiet --disable-pip-version-check"
 if [ "${1:-}" = --git ]; then
-    $pip install "printproxy[all] @ git+file://$source"
+    # The pip that comes with Python 3.11 refuses a file URL without a host.
+    $pip install "printproxy[all] @ git+file://localhost$source"
 else
     $pip wheel --no-deps --wheel-dir dist "$source"
     $pip install "$(echo dist/*.whl)[all]"

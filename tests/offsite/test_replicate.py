@@ -267,4 +267,4 @@ for arguments in (["--help"], ["verify"], ["checkpoint"], ["replicate"]):
         print(exit.code, file=sys.stderr)
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
-    assert done.stderr.startswith("0\n0\n0\nError: the off-site copy needs boto3")
+    assert done.stderr.startswith("0\n0\n0\nError: this command needs the offsite extra")

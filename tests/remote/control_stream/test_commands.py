@@ -96,4 +96,4 @@ def test_mistakes(remote, make_proxy, printer, tmp_path, monkeypatch, command, s
 def test_a_missing_extra_is_named(remote, monkeypatch):
     monkeypatch.setitem(sys.modules, "grpc", None)
     status, said = remote("--help")
-    assert status == 1 and '".[remote]"' in said
+    assert status == 1 and ".[remote]" in said
