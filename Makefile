@@ -7,7 +7,9 @@ PYTEST := $(BIN)/pytest -q -rs
 demo: .venv/runs
 	@$(BIN)/printproxyctl demo --folder demo
 
+# Tests start hundreds of processes, which must not each compile the source.
 test: .venv/develops programs
+	@$(BIN)/python -m compileall -q printproxy printproxyctl renderers emulator
 	$(PYTEST) -n 5 --dist worksteal
 
 campaign: .venv/develops programs
