@@ -99,7 +99,8 @@ class Archivist:
                 self._news[0].record(self.store)
                 self._news.popleft()
                 return True
-            self._record_repeats(older_than=0 if closing else REPEAT_SECONDS)
+            more_may_repeat = not closing or (self._work and isinstance(self._work[0], Finished))
+            self._record_repeats(older_than=REPEAT_SECONDS if more_may_repeat else 0)
             if self._work:
                 self._record(self._work[0])
                 self._work.popleft()
