@@ -23,7 +23,10 @@ CONTROLS: dict[str, Callable[[Printer], None]] = {
     "cover open": partial(Printer.set_cover, open=True),
     "cover closed": partial(Printer.set_cover, open=False),
     "off": Printer.power_off,
+    "off silent": partial(Printer.power_off, silent=True),
     "on": Printer.power_on,
+    "unplug": Printer.unplug,
+    "plug in": Printer.plug_in,
     "reset": Printer.reset_connection,
 }
 _STARTING_STATES = {"out-of-paper": "paper out", "switched-off": "off"}
@@ -67,7 +70,8 @@ def emulate(
 ) -> None:
     """Act as an ESC/POS network printer until interrupted.
 
-    While it runs, type: paper ok|low|out, cover open|closed, off, on, reset.
+    While it runs, type: paper ok|low|out, cover open|closed, off, off silent, on, unplug,
+    plug in, reset.
     """
     if personality not in PERSONALITIES and personality not in _STARTING_STATES:
         raise typer.BadParameter(f"choose one of: {_NAMES}", param_hint="--personality")

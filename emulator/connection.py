@@ -3,10 +3,11 @@
 import asyncio
 import select
 import socket
-import struct
 from contextlib import suppress
 
+from emulator.mechanism import Mechanism
 from emulator.personality import Personality
+from emulator.silence import abort, set_deaf
 from emulator.status import Sensors, StatusResponder, leading_requests
 
 _READ_BYTES = 1 << 16
@@ -15,15 +16,18 @@ _OFFLINE_POLL_SECONDS = 0.01
 
 
 class Connection:
-    def __init__(self, sock: socket.socket, personality: Personality) -> None:
+    def __init__(self, sock: socket.socket, personality: Personality, mechanism: Mechanism) -> None:
         sock.setblocking(False)
         sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self.received = bytearray()
         self._socket = sock
         self._personality = personality
+        self._mechanism = mechanism
         self._responder = StatusResponder()
         self._sensors = Sensors()
         self._peeked = 0
+        self._linked = asyncio.Event()
+        self._unsent = b""
 
     @property
     def hung_up(self) -> bool:
@@ -36,14 +40,36 @@ class Connection:
         self._answer(self._responder.on_change(self._sensors, sensors))
         self._sensors = sensors
 
+    def set_link(self, up: bool) -> None:
+        """While the link is down nothing is heard, and replies wait for it to come back."""
+        set_deaf(self._socket, not up)
+        if up:
+            self._linked.set()
+            self._send(b"")
+        else:
+            self._linked.clear()
+
     async def serve(self) -> None:
-        """Read to the client's FIN. Raises OSError on its reset, TimeoutError when idle."""
+        """Read until it is time to close. Raises OSError if it must end with a reset instead."""
+        try:
+            await self._read()
+        finally:
+            self._mechanism.print(self._responder.take_print_data(ended=True))
+
+    def close(self) -> None:
+        self._socket.close()
+
+    def reset(self) -> None:
+        abort(self._socket, silently=not self._linked.is_set())
+
+    async def _read(self) -> None:
         self._send(self._personality.greeting)
         rate = self._personality.bytes_per_second
         step = max(1, int(rate / _PACING_STEPS_PER_SECOND)) if rate else _READ_BYTES
-        while True:
-            await self._readable()
-            wanted = self._look_ahead() if self._sensors.offline else step
+        while await self._readable():
+            wanted = step
+            if self._sensors.offline:
+                wanted = min(step, self._mechanism.free_memory) or self._look_ahead()
             if not wanted:
                 await asyncio.sleep(_OFFLINE_POLL_SECONDS)
                 continue
@@ -52,16 +78,10 @@ class Connection:
             self.received += data
             self._answer(self._responder.on_arrival(data[self._peeked :], self._sensors))
             self._answer(self._responder.on_turn(data, self._sensors))
+            self._mechanism.print(self._responder.take_print_data())
             self._peeked = max(0, self._peeked - len(data))
             if rate:
                 await asyncio.sleep(len(data) / rate)
-
-    def close(self) -> None:
-        self._socket.close()
-
-    def reset(self) -> None:
-        self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
-        self._socket.close()
 
     def _look_ahead(self) -> int:
         """Answer real-time requests in the buffer; return how much may be read without paper."""
@@ -70,21 +90,33 @@ class Connection:
         self._peeked = len(waiting)
         return leading_requests(waiting) if waiting else 1
 
-    async def _readable(self) -> None:
+    async def _readable(self) -> bool:
+        """False if the client has been idle for long enough to be closed."""
+        idle_reset, idle_close = self._personality.idle_reset, self._personality.idle_close
+        limit = min(filter(None, (idle_reset, idle_close)), default=None)
         loop, ready = asyncio.get_running_loop(), asyncio.Event()
         loop.add_reader(self._socket, ready.set)
         try:
-            async with asyncio.timeout(self._personality.idle_reset):
-                await ready.wait()
+            with suppress(TimeoutError):
+                async with asyncio.timeout(limit):
+                    await ready.wait()
         finally:
             loop.remove_reader(self._socket)
+        # Closing needs the link, and so does reading, since it makes the kernel announce a window.
+        while not self._linked.is_set():
+            await self._linked.wait()
+        if not ready.is_set() and limit == idle_reset:
+            raise TimeoutError
+        return ready.is_set()
 
     def _answer(self, status: bytes) -> None:
         if self._personality.answers_status:
             self._send(status)
 
     def _send(self, data: bytes) -> None:
-        # A client that has gone, or never reads, loses the reply; its print data still counts.
-        if data:
+        self._unsent += data
+        if self._unsent and self._linked.is_set():
+            # A client that has gone, or never reads, loses the reply; its print data still counts.
             with suppress(OSError):
-                self._socket.send(data)
+                self._socket.send(self._unsent)
+            self._unsent = b""

@@ -10,6 +10,8 @@ class Personality:
     sends_fin: bool = True
     idle_reset: float | None = None
     """Seconds of silence after which it resets the connection."""
+    idle_close: float | None = None
+    """Seconds of silence after which it closes the connection with FIN."""
     greeting: bytes = b""
     buffer_bytes: int | None = None
     """The receive buffer asked of the kernel, which doubles it and has a floor near 2 KiB."""
@@ -17,6 +19,8 @@ class Personality:
     refuses_after_close: float = 0.0
     """Seconds after each connection during which connect() is refused."""
     answers_status: bool = True
+    memory_bytes: int = 0
+    """How much print data it still takes in while it cannot print. A power cut loses that."""
 
 
 PERSONALITIES = {
@@ -24,9 +28,11 @@ PERSONALITIES = {
     "refuses-second": Personality(second_connection="refuse"),
     "no-fin": Personality(sends_fin=False),
     "idle-reset": Personality(idle_reset=90),
+    "idle-close": Personality(idle_close=30),
     "speaks-first": Personality(greeting=b"\x10\x00\x00\x00"),
     "small-buffer": Personality(buffer_bytes=2048),
     "slow": Personality(buffer_bytes=4096, bytes_per_second=4000),
     "refuses-after-close": Personality(refuses_after_close=0.3),
     "mute": Personality(answers_status=False),
+    "large-memory": Personality(memory_bytes=65536),
 }

@@ -9,13 +9,14 @@ from typing import Self
 
 from emulator.interface import Interface
 from emulator.personality import PERSONALITIES, Personality
-from emulator.status import Paper
+from emulator.status import Paper, is_job
 
 
 class Printer:
     """Listens inside a `with` block. Each control has taken effect by the time it returns.
 
-    With `on_job`, each finished job is handed to it, on the printer's thread, and not kept.
+    With `on_job`, each finished job is handed to it, on the printer's thread, and nothing is
+    kept in `jobs`, `streams` or `paper`.
     """
 
     def __init__(
@@ -45,16 +46,26 @@ class Printer:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.power_off()
+        self._call(self._interface.shut_down())
         self._loop.call_soon_threadsafe(self._loop.stop)
         self._thread.join()
         self._loop.close()
         self._reservation.close()
 
     @property
-    def jobs(self) -> list[bytes]:
+    def streams(self) -> list[bytes]:
         """What was read from each connection that carried bytes, the open one included."""
-        return [bytes(job) for job in self._interface.jobs.copy() if job]
+        return [bytes(stream) for stream in self._interface.streams.copy() if stream]
+
+    @property
+    def jobs(self) -> list[bytes]:
+        """The streams that held more than status requests."""
+        return list(filter(is_job, self.streams))
+
+    @property
+    def paper(self) -> bytes:
+        """The print data that has come out, in order and without status requests."""
+        return bytes(self._interface.mechanism.paper)
 
     @property
     def connections(self) -> int:
@@ -65,17 +76,27 @@ class Printer:
         """The most connections that were established, and not yet closed by their clients."""
         return self._interface.most_at_once
 
-    def power_off(self) -> None:
-        self._call(self._interface.power_off())
+    def power_off(self, *, silent: bool = False) -> None:
+        """Lose the memory and every connection. Unless `silent`, clients are reset and refused."""
+        self._call(self._interface.power_off(silent=silent))
 
     def power_on(self) -> None:
         self._call(self._interface.power_on())
 
+    def unplug(self) -> None:
+        """Take the network away: packets vanish, and connections go on after `plug_in`."""
+        self._call(self._interface.set_plugged(False))
+
+    def plug_in(self) -> None:
+        self._call(self._interface.set_plugged(True))
+
     def set_paper(self, paper: Paper) -> None:
-        self._call(self._interface.sense(replace(self._interface.sensors, paper=paper)))
+        sensors = self._interface.mechanism.sensors
+        self._call(self._interface.sense(replace(sensors, paper=paper)))
 
     def set_cover(self, open: bool) -> None:
-        self._call(self._interface.sense(replace(self._interface.sensors, cover_open=open)))
+        sensors = self._interface.mechanism.sensors
+        self._call(self._interface.sense(replace(sensors, cover_open=open)))
 
     def reset_connection(self) -> None:
         self._call(self._interface.reset_connection())

@@ -13,11 +13,15 @@ Paper = Literal["ok", "low", "out"]
 _REAL_TIME = re.compile(rb"\x10\x04([\x01-\x04])")
 _ONLY_REQUESTS = re.compile(rb"(?:\x10\x04[\x01-\x04]|\x1d[ra].)*", re.DOTALL)
 _IN_TURN = re.compile(
-    rb"\x1dr(?P<transmit>[\x01\x0212])|\x1da(?P<automatic>.)"
+    rb"\x10\x04(?P<real_time>[\x01-\x04])|\x1dr(?P<transmit>.)|\x1da(?P<automatic>.)"
     rb"|\x1dv0.(?P<width>..)(?P<height>..)|\x1b\*(?P<mode>.)(?P<columns>..)"
     rb"|\x1d\(.(?P<length>..)|\x1d8L(?P<long_length>....)",
     re.DOTALL,
 )
+_UNFINISHED = re.compile(
+    rb"(?:\x10\x04?|\x1b(?:\*.{0,2})?|\x1d(?:[ra8v]|v0.{0,4}|\(.{0,2}|8L.{0,3})?)\Z", re.DOTALL
+)
+_REQUESTS = ("real_time", "transmit", "automatic")
 _LONGEST_HEADER = 8
 _REPORT_ONLINE, _REPORT_PAPER = 0x02, 0x08
 
@@ -54,6 +58,11 @@ def leading_requests(data: bytes) -> int:
     return match.end() if match else 0
 
 
+def is_job(stream: bytes) -> bool:
+    """Whether a connection carried anything besides status requests."""
+    return leading_requests(stream) < len(stream)
+
+
 def _payload_length(header: re.Match[bytes]) -> int:
     def number(name: str) -> int:
         return int.from_bytes(header[name] or b"", "little")
@@ -63,13 +72,14 @@ def _payload_length(header: re.Match[bytes]) -> int:
 
 
 class StatusResponder:
-    """Follows one connection's bytes, however they are chunked."""
+    """Follows one connection's bytes, however they are chunked, and sets print data aside."""
 
     def __init__(self) -> None:
         self._arrived_tail = b""
         self._unparsed = b""
         self._payload_left = 0
         self._reported = 0
+        self._print_data = bytearray()
 
     def on_arrival(self, data: bytes, sensors: Sensors) -> bytes:
         data = self._arrived_tail + data
@@ -78,17 +88,34 @@ class StatusResponder:
 
     def on_turn(self, data: bytes, sensors: Sensors) -> bytes:
         data = self._unparsed + data
-        position, reply = self._payload_left, b""
+        position, reply, print_data_from = self._payload_left, b"", 0
         while command := _IN_TURN.search(data, position):
             position = command.end() + _payload_length(command)
-            if command["transmit"]:
+            if command.lastgroup in _REQUESTS:
+                self._print_data += data[print_data_from : command.start()]
+                print_data_from = position
+            if command["transmit"] in (b"\x01", b"\x02", b"1", b"2"):
                 reply += bytes([sensors.paper_bits if command["transmit"] in b"\x011" else 0])
             elif command["automatic"]:
                 self._reported = command["automatic"][0]
                 reply += sensors.automatic_status() if self._reported else b""
         self._payload_left = max(0, position - len(data))
-        self._unparsed = data[max(position, len(data) - _LONGEST_HEADER + 1) :]
+        unfinished = _UNFINISHED.search(data, max(position, len(data) - _LONGEST_HEADER + 1))
+        self._unparsed = unfinished[0] if unfinished else b""
+        self._print_data += data[print_data_from : len(data) - len(self._unparsed)]
         return reply
+
+    def take_print_data(self, *, ended: bool = False) -> bytes:
+        """What has had its turn since the last call, less the requests.
+
+        The first bytes of what may prove to be a request are kept back until the stream has ended.
+        """
+        if ended:
+            self._print_data += self._unparsed
+            self._unparsed = b""
+        taken = bytes(self._print_data)
+        self._print_data.clear()
+        return taken
 
     def on_change(self, before: Sensors, after: Sensors) -> bytes:
         online = (before.offline, before.cover_open) != (after.offline, after.cover_open)

@@ -11,7 +11,7 @@ from emulator.personality import Personality
 from emulator.printer import Printer
 from emulator.status import Sensors, StatusResponder
 from tests.programs import need
-from tests.rig import eventually
+from tests.rig import eventually, read_all
 
 
 def connect(printer):
@@ -38,6 +38,21 @@ def test_jobs_are_kept_in_order_and_empty_connections_only_counted():
                 client.sendall(payload)
         eventually(lambda: printer.jobs == [b"one", b"two"])
         assert (printer.connections, printer.most_at_once) == (3, 1)
+
+
+def test_status_requests_alone_are_no_job_and_never_reach_the_paper():
+    streams = [b"\x10\x04\x01\x1dr1\x1da\x00", b"so\x10\x04\x01up\x1dr1\n", b"ends in \x10"]
+    handed_over = []
+    with Printer() as printer, Printer(on_job=handed_over.append) as other:
+        for stream in streams:
+            for each in (printer, other):
+                with connect(each) as client:
+                    client.sendall(stream)
+                    client.shutdown(socket.SHUT_WR)
+                    read_all(client)
+        assert (printer.streams, printer.jobs) == (streams, streams[1:])
+        assert printer.paper == b"soup\nends in \x10"
+    assert handed_over == streams[1:]
 
 
 def test_a_second_connection_waits_its_turn():
@@ -73,6 +88,13 @@ def test_speaks_first_then_resets_when_idle():
         assert till.recv(2) == b"hi"
         with pytest.raises(ConnectionResetError):
             till.recv(1)
+
+
+def test_closes_an_idle_connection_and_serves_the_next():
+    with Printer(Personality(idle_close=0.2)) as printer, connect(printer) as idle:
+        with connect(printer) as second:
+            assert ask(second, b"\x10\x04\x01") == b"\x12"
+        assert idle.recv(1) == b""
 
 
 def test_refuses_just_after_a_close():
@@ -111,11 +133,35 @@ def test_out_of_paper_it_answers_polls_but_holds_print_data():
         assert ask(client, b"\x10\x04\x04") == b"\x7e"
         assert ask(client, b"soup\n\x10\x04\x02") == b"\x32"
         client.sendall(b"x" * 10_000)
-        assert printer.jobs == [b"\x1da\xff\x10\x04\x04"]
+        assert (printer.streams, printer.paper) == ([b"\x1da\xff\x10\x04\x04"], b"")
         printer.set_paper("ok")
         client.shutdown(socket.SHUT_WR)
         assert client.makefile("rb").read() == b"\x10\x00\x00\x00"
         assert printer.jobs[0].endswith(b"soup\n\x10\x04\x02" + b"x" * 10_000)
+
+
+def test_memory_takes_tickets_until_it_is_full_and_prints_them_later():
+    with Printer(Personality(memory_bytes=10)) as printer:
+        printer.set_cover(True)
+        for ticket in (b"soup\n", b"fish and chips\n"):
+            with connect(printer) as client:
+                assert ask(client, ticket + b"\x10\x04\x02") == b"\x16"
+        assert (printer.jobs, printer.paper) == ([b"soup\n\x10\x04\x02", b"fish "], b"")
+        printer.set_cover(False)
+        eventually(lambda: printer.paper == b"soup\nfish and chips\n")
+
+
+def test_a_power_cycle_loses_the_memory():
+    with Printer(Personality(memory_bytes=100)) as printer:
+        printer.set_paper("out")
+        with connect(printer) as client:
+            assert ask(client, b"lost\n\x10\x04\x04") == b"\x7e"
+        printer.power_off()
+        printer.set_paper("ok")
+        printer.power_on()
+        with connect(printer) as client:
+            assert ask(client, b"printed\n\x10\x04\x04") == b"\x12"
+        eventually(lambda: printer.paper == b"printed\n")
 
 
 def test_python_escpos_understands_the_answers():
@@ -140,6 +186,7 @@ def test_only_real_time_requests_count_inside_an_image(size):
     responder, sensors = StatusResponder(), Sensors(paper="low")
     assert b"".join(responder.on_arrival(chunk, sensors) for chunk in chunks) == b"\x12\x12"
     assert b"".join(responder.on_turn(chunk, sensors) for chunk in chunks) == b"\x03"
+    assert responder.take_print_data() == stream.removesuffix(b"\x1dr1")
 
 
 def test_the_command_saves_jobs_and_obeys_typed_controls(tmp_path):
@@ -150,8 +197,10 @@ def test_the_command_saves_jobs_and_obeys_typed_controls(tmp_path):
             port = process.stdout.readline().split(":")[1].strip()
             with socket.create_connection(("127.0.0.1", int(port)), timeout=10) as client:
                 assert ask(client, b"soup\x10\x04\x04") == b"\x7e"
-                process.stdin.write("Paper OK\n")
-                assert process.stdout.readline() == "now: paper ok\n"
+                for control in ("Unplug", "Paper OK", "plug  in"):
+                    process.stdin.write(f"{control}\n")
+                    now = " ".join(control.lower().split())
+                    assert process.stdout.readline() == f"now: {now}\n"
             assert process.stdout.readline().startswith("job: 7 bytes")
             second = subprocess.run([*command, "--port", port], capture_output=True, text=True)
         finally:
