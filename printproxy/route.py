@@ -1,4 +1,4 @@
-"""One printer's service: its listener, its clients, its archive and its failures."""
+"""One printer's service: its listener, its relay, its archive and its failures."""
 
 import asyncio
 import socket
@@ -7,37 +7,33 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractAsyncContextManager, suppress
 from functools import partial
-from typing import Protocol
+from typing import TypeVar
 
 import structlog
 
 from printproxy import VERSION
 from printproxy.archive.archivist import Archivist
-from printproxy.archive.job import DUPLEX, Job
+from printproxy.archive.job import Job
 from printproxy.archive.records import Fields
 from printproxy.archive.storage import Reserve
 from printproxy.archive.store import Store
 from printproxy.errors import PrintProxyError
-from printproxy.relay.bell import Bell
+from printproxy.relay import rules
 from printproxy.relay.capture import Origin
 from printproxy.relay.context import RouteContext
-from printproxy.relay.duplex import Duplex
 from printproxy.relay.listener import Listener
-from printproxy.relay.peer import Peer, reset
+from printproxy.relay.peer import reset
+from printproxy.relay.queue_follower import QueueFollower
+from printproxy.relay.relay import Relay
+from printproxy.relay.rules import Door
+from printproxy.relay.wakeup import Wakeup
 from printproxy.settings import Endpoint, ProxyConfig, Settings
-from printproxy.spooler.delivery import StoreForward
 
-HEARTBEAT_SECONDS, CHECK_SECONDS = 3600, 1.0
+HEARTBEAT_SECONDS, CHECK_SECONDS, STOP_TICK = 3600, 0.5, 0.02
+# Once the door is shut: for how long new turns start, one may go on, and jobs are sealed.
+LAST_TURNS_SECONDS, LAST_TICKET_SECONDS, LAST_SEALING_SECONDS = 2.0, 6.0, 1.0
+T = TypeVar("T")
 log = structlog.get_logger()
-
-
-class Delivery(Protocol):
-    @property
-    def can_accept(self) -> bool: ...
-    async def serve(self, client: Peer, origin: Origin) -> None: ...
-    async def run(self) -> None: ...
-    async def finish(self) -> None: ...
-    def on_sealed(self) -> None: ...
 
 
 class PrintProxyService:
@@ -57,7 +53,7 @@ class PrintProxyService:
                 route.listen,
                 settings.max_concurrent_clients,
                 self._admit,
-                address_may_be_absent=getattr(settings, "manage_virtual_ips", False),
+                address_may_be_absent=settings.manage_virtual_ips,
             )
         except OSError as error:
             raise PrintProxyError(_cannot_listen(route, error)) from None
@@ -66,35 +62,35 @@ class PrintProxyService:
             store, reserve, lambda job: loop.call_soon_threadsafe(self._sealed, job)
         )
         self._archive_thread = ThreadPoolExecutor(1, f"{route.id}-archivist")
-        self._changed = Bell()
-        self._context = RouteContext(settings, route, self._archivist, self._changed.ring)
-        mode = Duplex if settings.delivery_mode == DUPLEX else StoreForward
-        self._delivery: Delivery = mode(self._context)
-        self._sessions: set[asyncio.Task[None]] = set()
+        self._changed = Wakeup()
+        self._context = RouteContext(settings, route, self._archivist, self._changed.wake)
+        self._relay, self._queue = Relay(self._context), QueueFollower(self._context)
         self._submissions: dict[str, tuple[Origin, asyncio.Future[Job]]] = {}
         self._has_started = False
 
     async def run(self) -> None:
         self._archivist.note("start", version=VERSION, delivery_mode=self._settings.delivery_mode)
         try:
-            await self._step_archive()
-            self._has_started = True
+            had_tickets = await self._in_archive_thread(self._archivist.start)
+            self._queue.follow(await self._in_archive_thread(self._archivist.queue))
+            self._context.line.is_open, self._has_started = not had_tickets, True
             async with asyncio.TaskGroup() as tasks:
-                chores = [
-                    tasks.create_task(work) for work in (self._archive(), self._delivery.run())
-                ]
+                chores = [tasks.create_task(work) for work in (self._archive(), self._relay.run())]
                 await self._keep_door()
-                with suppress(TimeoutError):
-                    async with asyncio.timeout(self._settings.shutdown_grace_seconds):
-                        await self._let_clients_finish()
+                await self._print_what_has_come()
                 for chore in chores:
                     chore.cancel()
         finally:
             await self._wind_up()
 
+    async def finish_open_tickets(self) -> None:
+        """Before a stop, with the door still open."""
+        while self._has_started and self._relay.has_work and not self._context.stopping:
+            await asyncio.sleep(STOP_TICK)
+
     def stop(self) -> None:
         self._context.stopping = True
-        self._changed.ring()
+        self._changed.wake()
 
     def close(self) -> None:
         for sock, _ in self._listener.close():
@@ -107,73 +103,65 @@ class PrintProxyService:
         """Serve a local program's document as one job, and return the record of it."""
         result = asyncio.get_running_loop().create_future()
         self._submissions[origin.session_id] = origin, result
-        self._serve(sock, origin)
+        self._relay.serve(sock, origin, on_end=lambda: None)
         return result
 
     def borrow(self) -> AbstractAsyncContextManager[None]:
-        """Keep everyone off the printer, so that a local program can talk to it directly."""
-        return self._context.turns.errand()
+        return self._relay.dispatcher.lend()
+
+    def check_printer(self) -> asyncio.Future[float | None]:
+        return self._relay.dispatcher.check_printer()
 
     @property
     def has_settled(self) -> bool:
         """It is listening, or has found out why it cannot."""
-        hindered = self._archivist.fault or self._context.dialer.reachable is False
-        return self._listener.listening or (self._has_started and bool(hindered))
+        hindered = self._archivist.fault or self._context.printer.reachable is False
+        return self._listener.door is Door.OPEN or (self._has_started and bool(hindered))
 
     @property
     def refusal(self) -> str | None:
-        """Why tills are being refused, if they are."""
+        """Why a job would not be taken now, if it would not."""
+        printer = self._context.printer
         if self._context.stopping or not self._has_started:
             return "the service is starting or stopping"
         if fault := self._archivist.fault:
             return f"storage is unusable: {fault}"
-        if not self._delivery.can_accept:
-            return f"the printer is unreachable: {self._context.dialer.error or 'no answer yet'}"
+        if self._context.is_duplex and (printer.reachable is False or self._door is not Door.OPEN):
+            return f"the printer is unreachable: {printer.error or 'no answer yet'}"
         return None
 
     def report(self) -> Fields:
-        context = self._context
         return {
-            "listening": self._listener.listening,
+            "listening": self._listener.door is Door.OPEN,
             "refusal": self.refusal,
-            "reachable": context.dialer.reachable,
-            "reachable_since": context.dialer.since,
-            "printer_error": context.dialer.error,
             "storage_fault": self._archivist.fault if self._has_started else None,
             "archive_delay": self._archivist.delay,
-            "clients": len(self._sessions),
-            "delivering": context.turns.delivering,
-            "unsealed": self._archivist.waiting,
+            "unsealed": self._context.records.waiting,
             "remote_ids": [origin.remote_id for origin, _ in self._submissions.values()],
-            "counters": dict(context.counters),
-            "exchanges": context.exchanges.report(),
+            "counters": dict(self._context.counters),
+            **self._relay.report(),
         }
+
+    @property
+    def _door(self) -> Door:
+        if self._context.stopping or self._archivist.fault:
+            return Door.REFUSING
+        if not self._context.is_duplex:
+            return Door.OPEN
+        return rules.door_for(self._settings, self._context.printer, time.monotonic())
 
     def _admit(self, sock: socket.socket, address: Endpoint) -> bool:
         origin = Origin(str(address))
         if not self._settings.allows(address.ip):
             self._context.count("reset_not_allowed", origin)
             return False
-        session = self._serve(sock, origin)
-        session.add_done_callback(lambda _: self._listener.release())
+        self._relay.serve(sock, origin, on_end=self._listener.release)
         return True
-
-    def _serve(self, sock: socket.socket, origin: Origin) -> asyncio.Task[None]:
-        session = asyncio.create_task(self._delivery.serve(Peer(sock), origin))
-        self._sessions.add(session)
-        session.add_done_callback(self._session_over)
-        return session
-
-    def _session_over(self, session: asyncio.Task[None]) -> None:
-        self._sessions.discard(session)
-        self._changed.ring()
-        # One session's bug must not cost the tickets that wait behind it.
-        if not session.cancelled() and (error := session.exception()):
-            log.error("session_failed", route=self.route.id, exc_info=error)
 
     def _sealed(self, job: Job) -> None:
         self._on_sealed()
-        self._delivery.on_sealed()
+        self._context.records.was_sealed(job)
+        self._queue.was_sealed(job)
         if submission := self._submissions.pop(job.session_id, None):
             with suppress(asyncio.InvalidStateError):  # the submitter has left
                 submission[1].set_result(job)
@@ -181,42 +169,55 @@ class PrintProxyService:
     async def _keep_door(self) -> None:
         """Listen exactly while a ticket could be printed."""
         while not self._context.stopping:
-            if self._listener.listening == (self.refusal is None):
-                await self._changed.wait(CHECK_SECONDS)
-            elif self._listener.listening:
+            if (door := self._door) is self._listener.door:
+                is_full = self._listener.has_no_room_for_someone
+                if is_full:
+                    self._relay.make_room()
+                await self._changed.wait(STOP_TICK if is_full else CHECK_SECONDS)
+                continue
+            if door is not Door.OPEN:
                 log.warning("refusing_tills", route=self.route.id, why=self.refusal)
-                await self._listener.stop()
-            else:
-                try:
-                    self._listener.start()
-                except OSError as error:
-                    raise PrintProxyError(_cannot_listen(self.route, error)) from None
+            try:
+                await self._listener.set_door(door)
+            except OSError as error:
+                raise PrintProxyError(_cannot_listen(self.route, error)) from None
+            if door is Door.OPEN:
                 log.info("listening", route=self.route.id, address=str(self.route.listen))
 
-    async def _let_clients_finish(self) -> None:
-        if self._listener.listening:
-            await self._listener.stop()
-        while self._sessions or not self._listener.idle:
-            await self._changed.wait(CHECK_SECONDS)
-        await self._delivery.finish()
+    async def _print_what_has_come(self) -> None:
+        """Briefly, since every printer's tills are refused until the next start."""
+        await self._listener.set_door(Door.REFUSING)
+        began, relay = time.monotonic(), self._relay
+        grace = self._settings.shutdown_grace_seconds
+        while time.monotonic() - began < min(LAST_TURNS_SECONDS, grace):
+            if self._listener.idle and not relay.has_work:
+                break
+            await asyncio.sleep(STOP_TICK)
+        relay.dispatcher.starts_turns = False
+        while relay.is_moving and time.monotonic() - began < min(LAST_TICKET_SECONDS, grace):
+            await asyncio.sleep(STOP_TICK)
 
     async def _archive(self) -> None:
-        last_beat, arrived = time.monotonic(), self._context.work_arrived
+        last_beat, arrived = time.monotonic(), self._context.records.arrived
         while True:
             if time.monotonic() - last_beat >= HEARTBEAT_SECONDS:
                 last_beat = time.monotonic()
                 self._archivist.note("heartbeat", counters=dict(self._context.counters))
             arrived.clear()
-            if not await self._step_archive():
+            has_more, queue = await self._in_archive_thread(self._archive_step)
+            self._queue.follow(queue)
+            self._context.line.is_open |= not has_more or bool(self._archivist.delay)
+            self._changed.wake()
+            if not has_more:
                 with suppress(TimeoutError):
                     async with asyncio.timeout(CHECK_SECONDS):
                         await arrived.wait()
 
-    async def _step_archive(self, *, closing: bool = False) -> bool:
-        step = partial(self._archivist.step, closing=closing)
-        more = await asyncio.get_running_loop().run_in_executor(self._archive_thread, step)
-        self._changed.ring()
-        return more
+    def _archive_step(self) -> tuple[bool, list[Job]]:
+        return self._archivist.step(), self._archivist.queue()
+
+    def _in_archive_thread(self, call: Callable[[], T]) -> asyncio.Future[T]:
+        return asyncio.get_running_loop().run_in_executor(self._archive_thread, call)
 
     async def _wind_up(self) -> None:
         """Whoever is still here is reset, and what they sent is archived."""
@@ -225,21 +226,14 @@ class PrintProxyService:
             for sock, address in self._listener.close():
                 if not self._admit(sock, address):
                     reset(sock)
-            await asyncio.sleep(0)  # a task that is cancelled before it starts cleans up nothing
-            await _cancel(list(self._sessions))
-            self._archivist.note("stop", counters=dict(self._context.counters))
-            while await self._step_archive(closing=True):
-                pass
+            await self._relay.wind_up()
+            counters = dict(self._context.counters)
+            stop = partial(self._archivist.stop, LAST_SEALING_SECONDS, counters=counters)
+            await self._in_archive_thread(stop)
         finally:
             for _, result in self._submissions.values():
                 result.cancel()
             self.close()
-
-
-async def _cancel(tasks: list[asyncio.Task[None]]) -> None:
-    for task in tasks:
-        task.cancel()
-    await asyncio.gather(*tasks, return_exceptions=True)
 
 
 def _cannot_listen(route: ProxyConfig, error: OSError) -> str:

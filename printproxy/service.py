@@ -14,6 +14,7 @@ from printproxy import VERSION
 from printproxy.archive.job import DUPLEX
 from printproxy.archive.keys import load_keyring
 from printproxy.archive.layout import Layout
+from printproxy.archive.queue import refuse_backlog
 from printproxy.archive.storage import check_storage, exclusive_use
 from printproxy.archive.store import Store
 from printproxy.archive.tail import check_key
@@ -23,7 +24,6 @@ from printproxy.logs import configure_logs
 from printproxy.notify import notify, watchdog_interval
 from printproxy.settings import Settings
 from printproxy.sidecar.pool import SidecarPool
-from printproxy.spooler.queue import refuse_backlog
 from printproxy.supervisor import MultiProxyService
 
 log = structlog.get_logger()

@@ -1,7 +1,6 @@
 """How the site is doing, put together from the daemon, the ledgers and the disk."""
 
-from dataclasses import asdict, dataclass, field
-from functools import cached_property
+from dataclasses import dataclass, field
 
 from printproxy import clock
 from printproxy.archive.job import DUPLEX, Job, State
@@ -14,14 +13,15 @@ from printproxy.archive.store import Store
 from printproxy.control.client import daemon_status
 from printproxy.errors import PrintProxyError
 from printproxy.monitor import verdict
-from printproxy.monitor.ages import age_of, ago
-from printproxy.monitor.health import WORDING, Condition, Health, read_health, troubles
+from printproxy.monitor.ages import ago, duration
 from printproxy.network.addresses import missing
 from printproxy.offsite.progress import offsite_problem
+from printproxy.printers.health import WORDING, Condition
 from printproxy.settings import ProxyConfig, Settings
 from printproxy.terminal import counted
 
 NEVER_PRINTED = (State.DUPLEX_ABORTED, State.FAILED_BEFORE_SEND)
+WAITING_ALERT_SECONDS = 20
 
 
 @dataclass(frozen=True)
@@ -44,12 +44,26 @@ class RouteStatus:
     queued: int
     has_address: bool = True
 
-    @cached_property
-    def health(self) -> Health:
-        """What the printer has said since it was last switched on."""
-        if not (self.live and self.live.get("reachable")):
-            return {}
-        return read_health(self.live["exchanges"], age_of(self.live["reachable_since"]) + 1)
+    @property
+    def health(self) -> dict[str, Fields]:
+        """What the printer has said since it was last switched on, by condition."""
+        return dict((self.live or {}).get("health", {}))
+
+    @property
+    def troubles(self) -> list[Condition]:
+        """Gravest first."""
+        return [Condition(name) for name in (self.live or {}).get("troubles", ())]
+
+    @property
+    def waiting(self) -> int:
+        """Tickets that the printer has yet to take, whether or not they are in the ledger."""
+        return max(self.queued, int((self.live or {}).get("waiting", 0)))
+
+    @property
+    def is_stuck(self) -> bool:
+        live = self.live or {}
+        in_printer_for = live.get("not_reading_for", 0) if live.get("in_printer") else 0
+        return bool(max(live.get("longest_wait", 0), in_printer_for) >= WAITING_ALERT_SECONDS)
 
     @property
     def state(self) -> str:
@@ -61,18 +75,20 @@ class RouteStatus:
             return "unreachable"
         if not self.live["listening"]:
             return "refusing"
-        if grave := [each for each in troubles(self.health) if each is not Condition.PAPER_LOW]:
+        if grave := [each for each in self.troubles if each is not Condition.PAPER_LOW]:
             return WORDING[grave[0]]
+        if self.is_stuck:
+            return "tickets waiting"
         return "printing" if self.live["delivering"] else "ready"
 
     @property
     def paper(self) -> str:
         out, low = (self.health.get(each) for each in (Condition.PAPER_OUT, Condition.PAPER_LOW))
-        if out and out.present:
-            return f"out ({ago(out.age)})"
-        if low and low.present:
-            return f"low ({ago(low.age)})"
-        return f"ok ({ago(out.age)})" if out else "not reported"
+        if out and out["present"]:
+            return f"out ({ago(out['age'])})"
+        if low and low["present"]:
+            return f"low ({ago(low['age'])})"
+        return f"ok ({ago(out['age'])})" if out else "not reported"
 
     def to_fields(self) -> Fields:
         route = self.route
@@ -84,9 +100,10 @@ class RouteStatus:
             "archive": route.archive_name,
             "state": self.state,
             "paper": self.paper,
-            "health": {name: asdict(reading) for name, reading in self.health.items()},
+            "health": self.health,
             "queued": self.queued,
-            **{name: value for name, value in (self.live or {}).items() if name != "exchanges"},
+            **(self.live or {}),
+            "waiting": self.waiting,
         }
 
 
@@ -119,10 +136,15 @@ def site_status(settings: Settings, keyring: Keyring) -> SiteStatus:
         if route := configured.get(name):
             live = daemon["routes"].get(route.id) if daemon else None
             status.routes.append(RouteStatus(route, live, queued, route.listen.ip not in absent))
-            problems += _route_problems(status.routes[-1]) if daemon else []
-        if queued and (not route or settings.delivery_mode == DUPLEX):
+            problems += _route_problems(settings, status.routes[-1]) if daemon else []
+        stranded = [
+            job
+            for job in unsettled.queue
+            if not route or (settings.delivery_mode == DUPLEX and job.delivery_mode != DUPLEX)
+        ]
+        if stranded:
             why = "DELIVERY_MODE is not store_forward" if route else "it is no longer configured"
-            message = f"{label}: {counted(queued, 'queued job')} cannot be sent, since {why}"
+            message = f"{label}: {counted(len(stranded), 'queued job')} cannot be sent, since {why}"
             problems.append(Problem.of("orphaned_queue", message, name))
         tickets += [_ticket_problem(name, label, job) for job in unsettled.alerts]
     problems += _archive_problems(settings, status) + tickets
@@ -145,7 +167,7 @@ def _archive_problems(settings: Settings, status: SiteStatus) -> list[Problem]:
     return [Problem.of(kind, message) for kind, message in found.items()]
 
 
-def _route_problems(status: RouteStatus) -> list[Problem]:
+def _route_problems(settings: Settings, status: RouteStatus) -> list[Problem]:
     route = status.route
     live = status.live or {"failure": "it was added after the service started; restart it"}
     found = {}
@@ -160,10 +182,14 @@ def _route_problems(status: RouteStatus) -> list[Problem]:
         since = clock.local(live["reachable_since"])
         found["unreachable"] = (
             f"{route.printer} is unreachable since {since} ({live['printer_error']})"
+            + _what_is_held(settings, status.waiting)
         )
-    for condition, reading in troubles(status.health).items():
-        detail = reading.detail and f" ({reading.detail})"
-        found[condition.value] = f"{WORDING[condition]}{detail}, reported {ago(reading.age)}"
+    elif status.is_stuck:
+        found["waiting"] = _what_waits(live)
+    for condition in status.troubles:
+        reading = status.health[condition]
+        detail = reading["detail"] and f" ({reading['detail']})"
+        found[condition.value] = f"{WORDING[condition]}{detail}, reported {ago(reading['age'])}"
     if fault := live.get("storage_fault"):
         found["storage"] = f"jobs cannot be stored ({fault}), so tills are refused"
     if delay := live.get("archive_delay"):
@@ -174,6 +200,24 @@ def _route_problems(status: RouteStatus) -> list[Problem]:
     ]
 
 
+def _what_is_held(settings: Settings, count: int) -> str:
+    if not count:
+        return ""
+    limit = f" within {duration(settings.busy_wait)}" if settings.delivery_mode == DUPLEX else ""
+    return f". Do not reprint: {counted(count, 'held ticket')} will print if it is back{limit}"
+
+
+def _what_waits(live: Fields) -> str:
+    seconds = max(live["longest_wait"], live["not_reading_for"])
+    is_stopped = live["not_reading_for"] or set(live["troubles"]) - {Condition.PAPER_LOW}
+    until = "the printer goes on: check its paper and cover" if is_stopped else "it is free"
+    cause = "" if is_stopped else " behind a till that is using the printer"
+    return (
+        f"{counted(live['waiting'] + live['in_printer'], 'ticket')} waiting{cause} for up to "
+        f"{duration(seconds)}. Do not reprint: printing resumes when {until}"
+    )
+
+
 def _ticket_problem(name: str, label: str, job: Job) -> Problem:
     stranded = job.state in NEVER_PRINTED or job.forwarded_bytes == 0
     kind, doubt = ("stranded", "was not") if stranded else ("uncertain", "may not have been")
@@ -181,4 +225,6 @@ def _ticket_problem(name: str, label: str, job: Job) -> Problem:
         f"{label}: job {job.job_id} of {clock.local(job.started_at)} {doubt} printed "
         f"({job.state}, {job.error or job.boundary_reason})"
     )
+    if stranded:
+        message += ". It is not held: reprint it if it is still needed"
     return Problem(f"ticket:{job.job_id}", kind, message, name, job.job_id)

@@ -37,6 +37,7 @@ class MultiProxyService:
 
     async def run(self) -> None:
         async with asyncio.TaskGroup() as tasks:
+            tasks.create_task(self._stop_when_asked())
             for route in self._settings.proxy_configs:
                 tasks.create_task(self._keep_running(route))
         if len(self._failures) == len(self._stores):
@@ -44,12 +45,19 @@ class MultiProxyService:
 
     def stop(self) -> None:
         self._stopping.set()
-        for service in self.running.values():
-            service.stop()
 
     def report(self) -> dict[str, Fields]:
         failed = {route_id: {"failure": why} for route_id, why in self._failures.items()}
         return failed | {route_id: service.report() for route_id, service in self.running.items()}
+
+    async def _stop_when_asked(self) -> None:
+        """Every door stays open until the last route is ready, so that they are shut briefly."""
+        await self._stopping.wait()
+        with suppress(TimeoutError):
+            async with asyncio.timeout(self._settings.shutdown_grace_seconds):
+                await asyncio.gather(*(one.finish_open_tickets() for one in self.running.values()))
+        for service in self.running.values():
+            service.stop()
 
     def _open(self, route: ProxyConfig) -> PrintProxyService:
         store, sealed = self._stores[route.id], partial(self._on_sealed, route.id)

@@ -1,5 +1,7 @@
 """Does a route's slow disk work, in order, away from the relay and outside the printer's turn.
 
+All that has piled up goes into one commit, so a slow disk makes groups larger and no backlog grows.
+
 Two kinds of trouble are kept apart. If the spool cannot take bytes, the route must refuse tills
 (`fault`). If only the archive cannot be written, jobs wait safely in the spool and printing goes
 on (`delay`). Both are retried at each step, and clear by themselves.
@@ -10,62 +12,40 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from contextlib import suppress
 from typing import Any
 
 import structlog
 
 from printproxy import clock
-from printproxy.archive.job import DUPLEX, Job
-from printproxy.archive.records import Fields
-from printproxy.archive.sealing import Finished, seal
+from printproxy.archive.job import Job, State
+from printproxy.archive.open_jobs import OpenJobs
+from printproxy.archive.repeats import Repeats
+from printproxy.archive.sealing import Finished, add_job
 from printproxy.archive.spool import Spool
 from printproxy.archive.storage import Reserve
-from printproxy.archive.store import Store
+from printproxy.archive.store import Commit, Store
+from printproxy.archive.work import Change, Jobs, Note, Work
 from printproxy.errors import PrintProxyError
 
-# A till that opens a connection for each status poll would write a record for each. Its repeats
-# wait in the spool instead, and then share one.
-MOST_REPEATS, REPEAT_SECONDS = 24, 60
+GROUP_RECORDS, GROUP_BYTES = 64, 8 << 20
 FAULT_SECONDS = 1.0
 log = structlog.get_logger()
 
 
-@dataclass
-class _Repeats:
-    since: float
-    jobs: list[Finished] = field(default_factory=list)
-
-
-@dataclass
-class _Note:
-    kind: str
-    fields: Fields
-    tried_at: int | None = None  # the ledger's size at an attempt that failed
-
-    def record(self, store: Store) -> None:
-        """Exactly once, however often this is tried."""
-        with store.committing() as commit:
-            if self.tried_at is not None:
-                for record in store.authentic(self.tried_at):
-                    if record.offset == self.tried_at and record.type == self.kind:
-                        return
-                    break
-            self.tried_at = commit.offset
-            commit.record(self.kind, self.fields)
-
-
 class Archivist:
-    """`submit`, `note` and `report_fault` may be called from any thread; `step` from one."""
+    """`submit`, `note` and `report_fault` may be called from any thread; the rest from one."""
 
     def __init__(self, store: Store, reserve: Reserve, on_sealed: Callable[[Job], object]) -> None:
         self.store, self.spool = store, Spool(store.layout, store.keyring)
         self.fault: str | None = "starting"
         self._reserve, self._on_sealed = reserve, on_sealed
-        self._work: deque[Finished | _Note] = deque()
+        self._unsettled = OpenJobs(store)
+        self._submitted: deque[Finished | Change] = deque()
+        self._repeats = Repeats()
+        self._work: deque[Work] = deque()
         # These do not wait behind a job for which there is no room.
-        self._news: deque[_Note] = deque()
-        self._repeats: dict[tuple[object, ...], _Repeats] = {}
+        self._news: deque[Work] = deque()
         self._failure: str | None = None  # of the latest attempt to record something
         self._fault_at: float | None = None
         self._in_trouble = False  # a `storage_fault` awaits its `storage_recovered`
@@ -78,33 +58,95 @@ class Archivist:
 
     @property
     def waiting(self) -> int:
-        return len(self._work) + len(self._news)
+        return len(self._submitted) + len(self._work) + len(self._news)
 
-    def submit(self, finished: Finished) -> None:
-        self._work.append(finished)
+    def submit(self, item: Finished | Change) -> None:
+        self._submitted.append(item)
 
     def note(self, kind: str, **fields: Any) -> None:
-        (self._work if kind == "stop" else self._news).append(_Note(kind, fields))
+        self._news.append(Note(kind, fields))
 
     def report_fault(self, error: OSError) -> None:
         with self._lock:
             self.fault, self._fault_at = error.strerror or str(error), time.monotonic()
             self._trouble(error)
 
-    def step(self, *, closing: bool = False) -> bool:
-        """Do one piece of work. True if there is more that can be done now."""
+    def start(self) -> bool:
+        """Get the spool ready, and record nothing yet. True if it held tickets still to be sent."""
         self._keep_spool_ready()
+        return any(
+            isinstance(item, Finished) and item.job.state is State.QUEUED
+            for item in self._submitted.copy()
+        )
+
+    def queue(self) -> list[Job]:
+        """The ledger's jobs that wait to be sent, or are being sent."""
+        with suppress(OSError):  # an unreadable ledger must not stop printing
+            self._unsettled.refresh()
+        return self._unsettled.queue
+
+    def step(self) -> bool:
+        """Record one group. True if there is more that can be done now."""
+        self._keep_spool_ready()
+        self._sort_submitted()
+        self._work += self._repeats.take_due()
+        # After a failure they go one by one, so that each gets as far as it can.
+        group = [*self._news.copy(), *self._next_work()][: 1 if self._failure else None]
+        return self._try_to_record(group)
+
+    def stop(self, seconds: float, **fields: Any) -> None:
+        """Record what can be in about that time, and the stop. The next start does the rest."""
+        deadline = time.monotonic() + seconds
+        self._sort_submitted()
+        self._work += self._repeats.take_due(older_than=0)
+        while self._failure or len(self._next_work()) < len(self._work):
+            if time.monotonic() > deadline or not self.step():
+                break
+        last = [] if self._failure else self._next_work()
+        self._work.insert(len(last), stop := Note("stop", fields))
+        may_go_on = self._try_to_record([*self._news.copy(), *last, stop])
+        while may_go_on and any(item is stop for item in self._work):
+            may_go_on = self.step()
+
+    def close(self) -> None:
+        """What is still not sealed stays in the spool, for the next start."""
+        self._sort_submitted()
+        for item in (*self._work, *self._repeats.take_due(older_than=0)):
+            for finished in item.alike if isinstance(item, Jobs) else ():
+                if finished.slot:
+                    finished.slot.close()
+                if finished.unstored:
+                    lost = len(finished.unstored)
+                    self._log.error("job_lost", client=finished.job.client, bytes=lost)
+        self._work.clear()
+        self.spool.close()
+
+    def _sort_submitted(self) -> None:
+        while self._submitted:
+            item = self._submitted[0]
+            self._work += self._repeats.add(item) if isinstance(item, Finished) else [item]
+            self._submitted.popleft()
+
+    def _next_work(self) -> list[Work]:
+        """Up to the second record of any one job, which must see the files of the first."""
+        group: list[Work] = []
+        job_ids, size = set(), 0
+        for item in self._work:
+            if not isinstance(item, Note):
+                job_id = item.job_id if isinstance(item, Change) else item.alike[0].job.job_id
+                if job_id in job_ids or len(group) >= GROUP_RECORDS or size >= GROUP_BYTES:
+                    break
+                job_ids.add(job_id)
+                size += item.alike[0].size if isinstance(item, Jobs) else 0
+            group.append(item)
+        return group
+
+    def _try_to_record(self, group: list[Work]) -> bool:
         try:
-            if self._news:
-                self._news[0].record(self.store)
-                self._news.popleft()
-                return True
-            more_may_repeat = not closing or (self._work and isinstance(self._work[0], Finished))
-            self._record_repeats(older_than=REPEAT_SECONDS if more_may_repeat else 0)
-            if self._work:
-                self._record(self._work[0])
-                self._work.popleft()
+            if group:
+                self._record(group)
         except (OSError, PrintProxyError) as error:
+            self.spool.doubt_flush()
             is_new, self._failure = not self._failure, str(error)
             if is_new:
                 self._log.error("archive_delayed", error=str(error))
@@ -112,18 +154,54 @@ class Archivist:
             return is_new or gained_room
         self._failure = None
         self._note_recovery()
-        return self.waiting > 0 or (closing and any(held.jobs for held in self._repeats.values()))
+        return self.waiting > 0
 
-    def close(self) -> None:
-        """What is still not sealed stays in the spool, for the next start."""
-        held = [item for repeats in self._repeats.values() for item in repeats.jobs]
-        for item in (*self._work, *held):
-            if isinstance(item, Finished):
-                if item.slot:
-                    item.slot.close()
-                if item.unstored:
-                    self._log.error("job_lost", client=item.job.client, bytes=len(item.unstored))
-        self.spool.close()
+    def _record(self, group: list[Work]) -> None:
+        with self.store.committing() as commit:
+            if any(isinstance(item, Change) for item in group):
+                self._unsettled.refresh()
+            start = commit.offset
+            results = [self._add(commit, item) for item in group]
+            commit.write()
+        if commit.offset > start and self._shares_the_archives_disk():
+            self.spool.was_flushed()
+        for item, result in zip(group, results, strict=True):
+            if isinstance(item, Jobs) and isinstance(result, Job):
+                self._release(item, result)
+            elif isinstance(item, Change) and item.on_done:
+                item.on_done(bool(result))
+            (self._news if self._news and self._news[0] is item else self._work).popleft()
+
+    def _add(self, commit: Commit, item: Work) -> Job | bool | None:
+        if isinstance(item, Jobs):
+            first, *repeats = item.alike
+            return add_job(self.store, commit, first, [other.job for other in repeats])
+        if isinstance(item, Change):
+            return item.add_to(commit, self.store, self._unsettled)
+        item.add_to(commit, self.store)
+        return None
+
+    def _release(self, item: Jobs, job: Job) -> None:
+        for finished in item.alike:
+            if finished.slot:
+                self.spool.release(finished.slot, job)
+        if job.stem:
+            write = self._log.warning if job.alert else self._log.info
+            write(
+                "job_sealed",
+                job_id=job.job_id,
+                state=str(job.state),
+                bytes=job.client_bytes,
+                reason=job.boundary_reason,
+                client=job.client,
+            )
+        self._on_sealed(job)
+
+    def _shares_the_archives_disk(self) -> bool:
+        layout = self.store.layout
+        with suppress(OSError):
+            return layout.receiving.stat().st_dev == layout.data.stat().st_dev
+        return False
 
     def _trouble(self, error: OSError) -> bool:
         """True if the reserve was given up for it."""
@@ -146,12 +224,10 @@ class Archivist:
         if fault_at is not None and time.monotonic() - fault_at < FAULT_SECONDS:
             return
         try:
-            self._work.extend(self.spool.leftovers())
+            self._submitted.extend(self.spool.leftovers())
             # Ready slots take tickets on a full disk too, until the reserve itself is used up.
             self._reserve.check_room(resuming=fault_at is not None)
-            if self.fault:
-                self.spool.close()  # a new slot proves that writes and flushes work again
-            self.spool.refill()
+            self.spool.refill(proving=fault_at is not None)
             if not self._failure:  # or the job that is held up may need the space
                 self._reserve.restore()
         except OSError as error:
@@ -160,51 +236,3 @@ class Archivist:
         with self._lock:
             if self._fault_at == fault_at:
                 self.fault = self._fault_at = None
-
-    def _record(self, item: Finished | _Note) -> None:
-        if isinstance(item, _Note):
-            item.record(self.store)
-            return
-        likeness = _likeness(item)
-        if likeness in self._repeats:
-            self._repeats[likeness].jobs.append(item)
-            return
-        if not likeness or len(self._repeats) >= MOST_REPEATS:
-            self._record_repeats(older_than=0)
-            self._repeats.clear()
-        self._seal([item])
-        if likeness:
-            self._repeats[likeness] = _Repeats(time.monotonic())
-
-    def _record_repeats(self, older_than: float) -> None:
-        for held in self._repeats.values():
-            due = len(held.jobs) >= MOST_REPEATS or time.monotonic() - held.since >= older_than
-            if held.jobs and due:
-                self._seal(held.jobs)
-                held.since, held.jobs = time.monotonic(), []
-
-    def _seal(self, alike: list[Finished]) -> None:
-        job = seal(self.store, alike[0], [item.job for item in alike[1:]])
-        for item in alike:
-            if item.slot:
-                self.spool.release(item.slot, job)
-        if job.stem:
-            write = self._log.warning if job.alert else self._log.info
-            write(
-                "job_sealed",
-                job_id=job.job_id,
-                state=str(job.state),
-                bytes=job.client_bytes,
-                reason=job.boundary_reason,
-                client=job.client,
-            )
-        self._on_sealed(job)
-
-
-def _likeness(item: Finished) -> tuple[object, ...] | None:
-    """Equal for whole connections that printed nothing and went the same way."""
-    job = item.job
-    alone = job.part == 0 and job.client_close_kind and not job.remote_id
-    if job.delivery_mode != DUPLEX or not alone or not (data := item.quiet_bytes()):
-        return None
-    return job.client.rpartition(":")[0], data, job.reply_sha256, job.state, job.boundary_reason

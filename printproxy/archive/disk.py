@@ -1,10 +1,12 @@
 """Every change to the archive and the spool goes through here, so crash tests have one seam.
 
 Data is durable after `flush`; a name, whether created, renamed or removed, after `flush_folder`.
-Neither implies the other. Both trust the device not to acknowledge what it has not kept, and not
-to harm flushed bytes when it loses power while writing others next to them.
+Neither implies the other, and `flush_all` does both for a whole file system. They trust the device
+not to acknowledge what it has not kept, and not to harm flushed bytes when it loses power while
+writing others next to them.
 """
 
+import ctypes
 import fcntl
 import hashlib
 import os
@@ -17,6 +19,7 @@ BLOCK = 1 << 20
 # NONBLOCK: a planted FIFO must not hang whoever opens it.
 _SAFELY = os.O_NOFOLLOW | os.O_NONBLOCK | os.O_CLOEXEC
 _durable_folders: set[Path] = set()
+_libc = ctypes.CDLL(None, use_errno=True)
 
 
 def open_to_write(path: Path, flags: int = 0) -> int:
@@ -57,8 +60,17 @@ def flush(fd: int) -> None:
 
 
 def flush_folder(folder: Path) -> None:
-    with _opened_folder(folder) as fd:
+    with opened_folder(folder) as fd:
         os.fsync(fd)
+
+
+def flush_all(fd: int) -> None:
+    """Any number of files and names, for the price of one flush.
+
+    Open `fd` before writing them: a write that failed earlier than that may go unreported.
+    """
+    if _libc.syncfs(fd):
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
 
 
 def rename(source: Path, target: Path) -> None:
@@ -71,6 +83,13 @@ def remove(path: Path) -> None:
 
 def make_folder(folder: Path) -> None:
     folder.mkdir(0o700, exist_ok=True)
+
+
+def make_folders(folder: Path) -> None:
+    """With its parents. Their names are not durable yet."""
+    if not folder.is_dir():
+        make_folders(folder.parent)
+        make_folder(folder)
 
 
 def remove_folder(folder: Path) -> None:
@@ -154,15 +173,15 @@ def sha256_if_readable(path: Path | str) -> str | None:
 
 
 @contextmanager
-def locked(folder: Path, how: int = fcntl.LOCK_EX) -> Iterator[None]:
-    """Excludes other threads as well as other processes."""
-    with _opened_folder(folder) as fd:
+def locked(folder: Path, how: int = fcntl.LOCK_EX) -> Iterator[int]:
+    """Excludes other threads as well as other processes. Gives the open folder."""
+    with opened_folder(folder) as fd:
         fcntl.flock(fd, how)
-        yield
+        yield fd
 
 
 @contextmanager
-def _opened_folder(folder: Path) -> Iterator[int]:
+def opened_folder(folder: Path) -> Iterator[int]:
     fd = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
     try:
         yield fd

@@ -6,6 +6,8 @@ from enum import StrEnum
 from printproxy.archive.records import Fields
 
 DUPLEX, STORE_FORWARD = "transparent_duplex", "store_forward"
+# The `boundary_reason` of a job whose till waited in vain for a reply, and so knows that it failed.
+GAVE_UP = "client_gave_up"
 
 
 class State(StrEnum):
@@ -22,15 +24,17 @@ class State(StrEnum):
     FAILED_BEFORE_SEND = "FAILED_BEFORE_SEND"
 
 
-# A store_forward job of which the printer cannot have a byte, and which will be sent.
+# A job in the ledger's queue, of which the printer cannot have a byte.
 SENDABLE = frozenset({State.QUEUED, State.SEND_ARMED, State.FAILED_BEFORE_SEND})
 
 # What a job becomes when a crash leaves it in the spool with this marker.
 AFTER_CRASH = {
     (DUPLEX, State.RECEIVING): State.DUPLEX_ABORTED,
+    (DUPLEX, State.QUEUED): State.QUEUED,
     (DUPLEX, State.DUPLEX_ACTIVE): State.UNKNOWN_PRINT_STATE,
     (STORE_FORWARD, State.RECEIVING): State.PARTIAL,
     (STORE_FORWARD, State.QUEUED): State.QUEUED,
+    (STORE_FORWARD, State.SENDING): State.UNKNOWN_PRINT_STATE,
 }
 
 
@@ -47,6 +51,7 @@ class Job:
     listener: str
     printer_endpoint: str
     remote_id: str | None = None
+    modes_hex: str | None = None  # commands for the modes that its connection had set before it
     client_bytes: int = 0
     client_sha256: str | None = None
     forwarded_bytes: int | None = None  # unknown after a crash
@@ -65,6 +70,11 @@ class Job:
     physical_print_confirmed: bool = False
     stem: str | None = None  # where its files are, or else
     inline_hex: str | None = None  # its bytes, if it is small and prints nothing
+
+    @property
+    def is_queued(self) -> bool:
+        """The daemon will send it by itself, or is doing so."""
+        return self.retry_allowed or self.state is State.SENDING
 
     def to_fields(self) -> Fields:
         return {name: value for name, value in vars(self).items() if value is not None}

@@ -23,21 +23,41 @@ log = structlog.get_logger()
 class Ledger:
     """Valid only inside `open_ledger`, and only until one of its writes fails."""
 
-    def __init__(self, layout: Layout, keyring: Keyring) -> None:
-        self._layout, self._key = layout, keyring.current
+    def __init__(self, layout: Layout, keyring: Keyring, folder: int) -> None:
+        """`folder` is the printer's, opened before any file was staged."""
+        self._layout, self._key, self._folder = layout, keyring.current, folder
         self._found = tail.inspect(layout, keyring)
         self.seq, self.hash, self.size = self._found.seq, self._found.hash, self._found.size
+        self._added: list[Record] = []
 
-    def append(self, kind: str, fields: Mapping[str, Any]) -> Record:
-        """If it raises, the record may be there all the same: look before trying again."""
+    def add(self, kind: str, fields: Mapping[str, Any]) -> Record:
+        """Sign a record, which the next `write` appends."""
         chain = {"seq": self.seq + 1, "prev": self.hash, "printer": self._layout.name}
+        if self._added:
+            chain[tail.WRITTEN_WITH] = self._added[0].seq
         record = sign(self._key, {**fields, **chain, "type": kind, "at": clock.stamp()}, self.size)
-        self._write(record.line, self.size)
+        self._added.append(record)
         self.seq, self.hash, self.size = record.seq, record.hash, record.end
-        # The record stands. The next writer brings the head up to date, or goes no further.
-        with suppress(OSError):
-            self._write_head()
         return record
+
+    def write(self) -> list[Record]:
+        """Two flushes, however many records there are: one for all their files, one for them.
+
+        If it raises, the records may be there all the same: look before trying again.
+        """
+        added, self._added = self._added, []
+        if added:
+            head = self._draft_head(durable=False)
+            disk.flush_all(self._folder)
+            self._write(b"".join(record.line for record in added), added[0].offset)
+            # The records stand. The next writer brings the head up to date, or goes no further.
+            with suppress(OSError):
+                self._publish_head(head)
+        return added
+
+    def append(self, kind: str, fields: Mapping[str, Any]) -> None:
+        self.add(kind, fields)
+        self.write()
 
     def _mend(self) -> None:
         found = self._found
@@ -47,11 +67,11 @@ class Ledger:
             self._record_break()
             return
         if not self.size:
-            self._write_head()  # first, so that a ledger without a head is always damage
-            disk.flush_folder(self._layout.data)
+            if found.headed is None:  # first, so that a ledger without a head is always damage
+                self._publish_head(self._draft_head(durable=True))
         elif found.headed is not None and found.headed < self.size:
             self._write_again(found.headed)
-            self._write_head()
+            self._publish_head(self._draft_head(durable=True))
         if found.torn:
             self.append("recovered", {"torn_bytes": found.torn})
 
@@ -84,24 +104,26 @@ class Ledger:
         if not offset:
             disk.flush_folder(self._layout.data)
 
-    def _write_head(self) -> None:
-        layout = self._layout
+    def _draft_head(self, *, durable: bool) -> bytes:
         place = {"seq": self.seq, "hash": self.hash, "size": self.size}
-        line = sign(self._key, {**place, "type": "head", "printer": layout.name}).line
+        line = sign(self._key, {**place, "type": "head", "printer": self._layout.name}).line
+        disk.write_file(self._layout.staging / HEAD_DRAFT, [line], durable=durable)
+        return line
+
+    def _publish_head(self, line: bytes) -> None:
         # The folder is not flushed: an older head coming back after a crash is harmless.
-        disk.write_file(layout.staging / HEAD_DRAFT, [line])
-        disk.rename(layout.staging / HEAD_DRAFT, layout.head)
+        disk.rename(self._layout.staging / HEAD_DRAFT, self._layout.head)
         # Nor is the witness: a garbled one is ignored. In place, it needs no free space.
-        with disk.writing(layout.witness) as witness:
+        with disk.writing(self._layout.witness) as witness:
             disk.write(witness, line, 0)
             disk.truncate(witness, len(line))
 
 
 @contextmanager
 def open_ledger(layout: Layout, keyring: Keyring) -> Iterator[Ledger]:
-    disk.ensure_folder(layout.staging)
-    disk.ensure_folder(layout.spool)
-    with disk.locked(layout.data):
-        ledger = Ledger(layout, keyring)
+    disk.make_folders(layout.staging)
+    disk.make_folders(layout.spool)
+    with disk.locked(layout.data) as folder:
+        ledger = Ledger(layout, keyring, folder)
         ledger._mend()
         yield ledger

@@ -22,7 +22,7 @@ RENAME_SECONDS = 2
 class Entry:
     layout: Layout
     job: Job
-    history: list[Record]
+    history: list[Record]  # empty for a job that is still in the spool
     files: dict[str, str] = field(default_factory=dict)  # SHA-256 by suffix
     rendering: Fields | None = None
     deleted: bool = False  # by retention
@@ -48,7 +48,12 @@ class Entry:
     def prints(self) -> bool:
         """False for status polls and the like, which listings hide by default."""
         inked = self.job.stem is not None and (self.rendering or {}).get("prints", True)
-        return inked or self.job.alert
+        return inked or self.job.alert or not self.history
+
+    @property
+    def repeats(self) -> int:
+        """Later connections that were just like it, and share its record."""
+        return len(self.history[0].fields.get("repeats", ())) if self.history else 0
 
     def path(self, suffix: str) -> Path | None:
         """A file appears just after its record, so this waits for one that is on its way."""
@@ -83,8 +88,8 @@ class Entry:
         return {
             **vars(self.job),
             "printer": self.layout.name,
-            "seq": self.history[0].seq,
-            "repeats": len(self.history[0].fields.get("repeats", ())),
+            "seq": self.history[0].seq if self.history else None,
+            "repeats": self.repeats,
             "rendering": self.rendering,
             "deleted": self.deleted,
             "files": {suffix: str(self.path(suffix)) for suffix in self.files},

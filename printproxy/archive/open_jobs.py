@@ -1,4 +1,4 @@
-"""The jobs that are not settled: those with an alert, and those that store_forward will send.
+"""The jobs that are not settled: those with an alert, and those that wait to be sent.
 
 They are derived from the ledger alone. A signed cache in the spool saves reading it all again.
 """
@@ -9,7 +9,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 
 from printproxy.archive import disk, reader, records
-from printproxy.archive.job import Job, State
+from printproxy.archive.job import GAVE_UP, Job, State
 from printproxy.archive.reader import Cursor
 from printproxy.archive.records import Record
 from printproxy.archive.store import Store
@@ -35,7 +35,7 @@ class OpenJobs:
 
     @property
     def queue(self) -> list[Job]:
-        return [job for job in self.jobs.values() if _is_queued(job)]
+        return [job for job in self.jobs.values() if job.is_queued]
 
     def refresh(self) -> "OpenJobs":
         ledger = self._store.layout.ledger
@@ -80,9 +80,9 @@ class OpenJobs:
             return
         job = Job.from_fields(stored | fields.get("changes", {}) | {"reply_hex": None})
         earlier = self.jobs.get(job.job_id)
-        if earlier and _is_queued(job) and not _is_queued(earlier):
+        if earlier and job.is_queued and not earlier.is_queued:
             del self.jobs[job.job_id]  # a retry goes to the back
-        if job.alert or _is_queued(job):
+        if job.alert or job.is_queued:
             self.jobs[job.job_id] = job
         else:
             self.jobs.pop(job.job_id, None)
@@ -90,12 +90,12 @@ class OpenJobs:
                 self._clear_resent(job)
 
     def _clear_resent(self, printed: Job) -> None:
-        """A till that was reset, and then sent the same bytes again, has lost nothing."""
+        """A till that knew of its failure, and sent the same bytes again, has lost nothing."""
         for job in list(self.jobs.values()):
             if (
                 job.client_sha256 == printed.client_sha256
                 and job.state is State.DUPLEX_ABORTED
-                and job.client_close_kind == "proxy"
+                and (job.client_close_kind == "proxy" or job.boundary_reason == GAVE_UP)
                 and job.client.partition(":")[0] == printed.client.partition(":")[0]
                 and timedelta() <= _start(printed) - _start(job) <= RESENT_WITHIN
             ):
@@ -105,10 +105,6 @@ class OpenJobs:
         """Records are missing here, and one of them may have said that a job was sent."""
         for job in self.queue:
             self.jobs[job.job_id] = replace(job, state=State.SENDING, retry_allowed=False)
-
-
-def _is_queued(job: Job) -> bool:
-    return job.retry_allowed or job.state is State.SENDING
 
 
 def _start(job: Job) -> datetime:

@@ -11,7 +11,7 @@ from printproxy.archive.layout import METADATA, RAW, stem_for
 from printproxy.archive.quiet import MAX_QUIET_BYTES, prints_nothing
 from printproxy.archive.slot import Slot
 from printproxy.archive.storage import no_space
-from printproxy.archive.store import Store
+from printproxy.archive.store import Commit, Store
 
 
 @dataclass
@@ -48,37 +48,42 @@ class Finished:
         return data if is_whole and prints_nothing(data) else None
 
 
-def seal(store: Store, finished: Finished, repeats: Sequence[Job] = ()) -> Job:
-    """Record the job exactly once, however often this is tried.
+def seal(store: Store, finished: Finished) -> Job:
+    with store.committing() as commit:
+        job = add_job(store, commit, finished)
+        commit.write()
+    return job
+
+
+def add_job(store: Store, commit: Commit, finished: Finished, repeats: Sequence[Job] = ()) -> Job:
+    """Add the job's record, unless an earlier attempt has got it into the ledger.
 
     `repeats` are later quiet jobs with the same bytes and outcome, which share its record.
     """
-    quiet = finished.quiet_bytes()
-    with store.committing() as commit:
-        if finished.maybe_recorded:
-            for record in store.authentic(finished.ledger_size, finished.job.job_id.encode()):
-                if record.type == "job":
-                    return Job.from_fields(record.fields["job"])
-        finished.maybe_recorded = True
-        if quiet:
-            job = _with_content(finished.job, len(quiet), hashlib.sha256(quiet).hexdigest())
-            job = replace(job, inline_hex=quiet.hex(), alert=False)
-            again = {"repeats": [[other.job_id, other.started_at] for other in repeats]}
-            commit.record("job", {"job": job.to_fields(), **(again if repeats else {})})
-            return job
-        if shutil.disk_usage(store.layout.data).free < finished.size:
-            raise no_space()  # or each retry would fill the disk again
-        digest = commit.stage(RAW, finished.chunks())
-        stem = stem_for(finished.job.started_at, finished.job.job_id)
-        job = replace(finished.job, stem=stem)
-        if finished.unreadable:
-            error = f"{finished.unreadable} bytes could not be read back from the spool"
-            job = replace(job, state=State.QUARANTINED, alert=True, error=error)
-        job = _with_content(job, finished.size - finished.unreadable, digest)
-        document = {**vars(job), "rendering": {"status": "pending", "errors": []}}
-        commit.stage(METADATA, [metadata.sign(store.keyring, document)])
-        commit.record("job", {"job": job.to_fields()}, stem)
+    if finished.maybe_recorded:
+        for record in store.authentic(finished.ledger_size, finished.job.job_id.encode()):
+            if record.type == "job":
+                return Job.from_fields(record.fields["job"])
+    finished.maybe_recorded = True
+    if quiet := finished.quiet_bytes():
+        job = _with_content(finished.job, len(quiet), hashlib.sha256(quiet).hexdigest())
+        job = replace(job, inline_hex=quiet.hex(), alert=False)
+        again = {"repeats": [[other.job_id, other.started_at] for other in repeats]}
+        commit.add("job", {"job": job.to_fields(), **(again if repeats else {})})
         return job
+    if shutil.disk_usage(store.layout.data).free < finished.size:
+        raise no_space()  # or each retry would fill the disk again
+    digest = commit.stage(RAW, finished.chunks())
+    stem = stem_for(finished.job.started_at, finished.job.job_id)
+    job = replace(finished.job, stem=stem)
+    if finished.unreadable:
+        error = f"{finished.unreadable} bytes could not be read back from the spool"
+        job = replace(job, state=State.QUARANTINED, alert=True, error=error)
+    job = _with_content(job, finished.size - finished.unreadable, digest)
+    document = {**vars(job), "rendering": {"status": "pending", "errors": []}}
+    commit.stage(METADATA, [metadata.sign(store.keyring, document)])
+    commit.add("job", {"job": job.to_fields()}, stem)
+    return job
 
 
 def _with_content(job: Job, size: int, digest: str) -> Job:

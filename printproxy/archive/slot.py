@@ -5,7 +5,8 @@ with its marker takes one write and one flush. Each write is one authenticated f
 
     version (1 byte) | marker length (4) | data length (4) | HMAC (16) | marker | data
 
-A frame is flushed before the next is written, so a crash can tear only the last.
+A frame is flushed before the next is written, so a crash can tear only the last. The exception is a
+note, a last frame that says how the job stands. It is not flushed, and the next frame replaces it.
 """
 
 import hmac
@@ -24,7 +25,7 @@ from printproxy.archive.records import Fields
 
 SUFFIX = ".raw.tmp"
 PREPARED_BYTES = 1 << 16
-_VERSION = 1
+_VERSION, _READABLE_VERSIONS = 2, (1, 2)
 _SIZES, _MAC_BYTES = struct.Struct(">BII"), 16
 _HEADER = _SIZES.size + _MAC_BYTES
 
@@ -46,16 +47,16 @@ class Slot:
         self.job_id = path.name.removesuffix(SUFFIX)
         self.size = 0  # of the data
         self.spoiled = False
-        self._end = 0
+        self.has_durable_name = False
+        self._end = self._written = 0
 
     @classmethod
     def create(cls, folder: Path, key: Key) -> "Slot":
+        """Nothing of it is durable yet."""
         path = _new_path(folder)
         slot = cls(path, disk.open_to_write(path, os.O_EXCL), key)
         try:
             disk.write(slot._fd, bytes(PREPARED_BYTES), 0)
-            disk.flush(slot._fd)
-            disk.flush_folder(folder)
         except OSError:
             slot.discard()
             raise
@@ -71,7 +72,7 @@ class Slot:
             size += data.size
             body = slot.read(Extent(offset + _HEADER, marker_size + data.size))
             # No retired key: a rotation seals what the spool holds first.
-            if hmac.compare_digest(header, slot._header(slot._key, offset, marker_size, body)):
+            if hmac.compare_digest(header, slot._header(offset, marker_size, body, header[0])):
                 damaged |= offset != slot._end
                 slot._end, slot.size = data.offset + data.size, size
                 marker = json.loads(body[:marker_size]) if marker_size else marker
@@ -79,19 +80,21 @@ class Slot:
 
     def append(self, data: bytes, marker: Fields | None = None) -> Extent:
         """Durable on return. After a failure the slot takes no more."""
-        note = json.dumps(marker).encode() if marker else b""
-        body = note + data
         self.spoiled = True
-        if is_long := len(body) > PREPARED_BYTES:  # the disk can work while its HMAC is computed
-            disk.write(self._fd, body, self._end + _HEADER)
-            disk.start_flush(self._fd, self._end + _HEADER, len(body))
-        header = self._header(self._key, self._end, len(note), body)
-        disk.write(self._fd, header if is_long else header + body, self._end)
+        end = self._write_frame(data, marker)
         disk.flush(self._fd)
-        self.spoiled = False
-        self._end += _HEADER + len(body)
-        self.size += len(data)
-        return Extent(self._end - len(data), len(data))
+        if not self.has_durable_name:
+            disk.flush_folder(self.path.parent)
+        self.spoiled, self.has_durable_name = False, True
+        self._end, self.size = end, self.size + len(data)
+        return Extent(end - len(data), len(data))
+
+    def note(self, marker: Fields) -> None:
+        """It outlasts the process at once, and a power cut after any flush of the file."""
+        self._write_frame(b"", marker)
+
+    def flush(self) -> None:
+        disk.flush(self._fd)
 
     def read(self, extent: Extent) -> bytes:
         return os.pread(self._fd, extent.size, extent.offset)
@@ -109,14 +112,14 @@ class Slot:
         os.pwrite(self._fd, b"", 0)
         os.stat(self.path)
 
-    def recycled(self) -> "Slot":
-        """Wipe it for another job, which wears the disk less than a new file does."""
+    def wipe(self) -> None:
+        """The first step to another job, which wears the disk less than a new file does."""
         disk.truncate(self._fd, PREPARED_BYTES)
-        disk.write(self._fd, bytes(min(self._end, PREPARED_BYTES)), 0)
-        disk.flush(self._fd)
+        disk.write(self._fd, bytes(min(self._written, PREPARED_BYTES)), 0)
+
+    def renamed(self) -> "Slot":
+        """Only once the wipe is durable: old frames under a new name would raise a false alert."""
         disk.rename(self.path, path := _new_path(self.path.parent))
-        self.path = path
-        disk.flush_folder(path.parent)
         return Slot(path, self._fd, self._key)
 
     def close(self) -> None:
@@ -128,17 +131,30 @@ class Slot:
         finally:
             self.close()
 
-    def _header(self, key: Key, offset: int, marker_size: int, body: bytes) -> bytes:
-        sizes = _SIZES.pack(_VERSION, marker_size, len(body) - marker_size)
+    def _write_frame(self, data: bytes, marker: Fields | None) -> int:
+        """Returns where it ends."""
+        encoded = json.dumps(marker).encode() if marker else b""
+        body = encoded + data
+        end = self._end + _HEADER + len(body)
+        self._written = max(self._written, end)
+        if is_long := len(body) > PREPARED_BYTES:  # the disk can work while its HMAC is computed
+            disk.write(self._fd, body, self._end + _HEADER)
+            disk.start_flush(self._fd, self._end + _HEADER, len(body))
+        header = self._header(self._end, len(encoded), body)
+        disk.write(self._fd, header if is_long else header + body, self._end)
+        return end
+
+    def _header(self, offset: int, marker_size: int, body: bytes, version: int = _VERSION) -> bytes:
+        sizes = _SIZES.pack(version, marker_size, len(body) - marker_size)
         place = f"printproxy spool {self.job_id} {offset}\n".encode()
-        return sizes + key.mac(place + sizes, body)[:_MAC_BYTES]
+        return sizes + self._key.mac(place + sizes, body)[:_MAC_BYTES]
 
     def _frames(self, end: int) -> Iterator[tuple[int, bytes, int, Extent]]:
         offset = 0
         while offset < end and len(header := self.read(Extent(offset, _HEADER))) == _HEADER:
             version, marker_size, data_size = _SIZES.unpack_from(header)
             data = Extent(offset + _HEADER + marker_size, data_size)
-            if version != _VERSION or data.offset + data.size > end:
+            if version not in _READABLE_VERSIONS or data.offset + data.size > end:
                 return
             yield offset, header, marker_size, data
             offset = data.offset + data.size

@@ -1,4 +1,8 @@
-"""One printer's slots: some kept ready, and those that a crash left behind."""
+"""One printer's slots: some kept ready, and those that a crash left behind.
+
+A used slot is wiped, then renamed, and then ready again. Each step must be durable before the next,
+and waits for a flush that the archive makes anyway.
+"""
 
 import os
 from collections import deque
@@ -15,16 +19,24 @@ from printproxy.archive.layout import Layout
 from printproxy.archive.sealing import Finished
 from printproxy.archive.slot import SUFFIX, Slot
 
-READY, MOST_READY = 4, 32
+FEWEST_READY, READY, MOST_READY = 3, 8, 32
 TORN, UNKNOWN = "torn_spool_file", "unknown"
 
 
 class Spool:
+    """`take` may be called from any thread, and the rest from one."""
+
     def __init__(self, layout: Layout, keyring: Keyring) -> None:
         self._layout, self._keyring = layout, keyring
+        self._wiped: deque[Slot] = deque()
+        self._named: deque[Slot] = deque()
         self._ready: deque[Slot] = deque()
         self._left: list[Path] | None = None
         self.unread: str | None = None  # why a leftover could not be recovered yet
+
+    @property
+    def is_low(self) -> bool:
+        return len(self._ready) < FEWEST_READY
 
     def take(self) -> Slot:
         try:
@@ -32,17 +44,37 @@ class Spool:
         except IndexError:
             return Slot.create(self._layout.receiving, self._keyring.current)
 
-    def refill(self) -> None:
-        """Raises if the next job could not be stored."""
+    def refill(self, *, proving: bool = False) -> None:
+        """Raises if the next job could not be stored. `proving` tries as a job would."""
         try:
+            if proving:
+                self.close()
             with suppress(IndexError):
                 self._ready[0].check()
+            disk.make_folders(self._layout.receiving)
+            with disk.opened_folder(self._layout.receiving) as folder:
+                while len(self._ready) + len(self._named) < READY:
+                    self._named.append(Slot.create(self._layout.receiving, self._keyring.current))
+                if proving:
+                    self._named[0].flush()
+                if self.is_low:
+                    disk.flush_all(folder)
+                    self.was_flushed()
         except OSError:
             self.close()
             raise
-        while len(self._ready) < READY:
-            disk.ensure_folder(self._layout.receiving)
-            self._ready.append(Slot.create(self._layout.receiving, self._keyring.current))
+
+    def was_flushed(self) -> None:
+        """The spool's whole file system has been flushed since the last call of any other kind."""
+        while self._named:
+            self._named[0].has_durable_name = True
+            self._ready.append(self._named.popleft())
+        while self._wiped:
+            slot = self._wiped.popleft()
+            try:
+                self._named.append(slot.renamed())
+            except OSError:
+                _discard(slot)
 
     def release(self, slot: Slot, job: Job) -> None:
         """The slot's job is in the ledger. If the file stays, recovery will see that it is."""
@@ -52,18 +84,24 @@ class Spool:
                 disk.ensure_folder(self._kept(slot).parent)
                 disk.rename(slot.path, self._kept(slot))
             return
-        if not slot.spoiled and len(self._ready) < MOST_READY:
+        if not slot.spoiled and len(self._ready) + len(self._named) + len(self._wiped) < MOST_READY:
             with suppress(OSError):
-                self._ready.append(slot.recycled())
+                slot.wipe()
+                self._wiped.append(slot)
                 return
-        with suppress(OSError):
-            slot.discard()
+        _discard(slot)
+
+    def doubt_flush(self) -> None:
+        """After a failed flush, what was waiting for it may never reach the disk."""
+        for slots in (self._named, self._wiped):
+            while slots:
+                _discard(slots.pop())
 
     def close(self) -> None:
+        self.doubt_flush()
         with suppress(IndexError):
             while True:
-                with suppress(OSError):
-                    self._ready.pop().discard()
+                _discard(self._ready.pop())
 
     def leftovers(self) -> list[Finished]:
         """The jobs that were open when the daemon died, oldest first, each returned once.
@@ -92,10 +130,14 @@ class Spool:
         if not salvage.marker:
             return self._without_marker(slot, last_write)
         job = Job.from_fields(salvage.marker["job"])
-        state = State.QUARANTINED if salvage.damaged else AFTER_CRASH[job.delivery_mode, job.state]
-        if state is not State.QUEUED:
-            ended_at = max(last_write, job.started_at)
-            job = replace(job, state=state, boundary_reason="crash", alert=True, ended_at=ended_at)
+        ended_at = job.ended_at or max(last_write, job.started_at)
+        job = replace(job, ended_at=ended_at, boundary_reason=job.boundary_reason or "crash")
+        if salvage.damaged or not salvage.marker.get("is_outcome"):
+            state = (
+                State.QUARANTINED if salvage.damaged else AFTER_CRASH[job.delivery_mode, job.state]
+            )
+            if state is not State.QUEUED:
+                job = replace(job, state=state, boundary_reason="crash", alert=True)
         return Finished(job, slot, salvage.marker["ledger_size"], maybe_recorded=True)
 
     def _without_marker(self, slot: Slot, last_write: str) -> Finished | None:
@@ -126,3 +168,8 @@ class Spool:
 
     def _kept(self, slot: Slot) -> Path:
         return self._layout.spool / "unreadable" / slot.path.name
+
+
+def _discard(slot: Slot) -> None:
+    with suppress(OSError):
+        slot.discard()

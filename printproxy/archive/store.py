@@ -2,7 +2,8 @@
 
 Files are made durable in a staging folder, then recorded, then renamed into place. So the archive
 never shows a file that the ledger does not know, and whoever comes after a crash can finish the
-renames: a staged file is named for the ledger offset at which its record was due.
+renames: a staged file is named for the ledger offset at which its record was due. That is why the
+renames need no flush of their own.
 """
 
 import fcntl
@@ -25,7 +26,7 @@ Files = Mapping[str, Iterable[bytes]]
 
 
 class Commit:
-    """One record in the making, with the ledger locked."""
+    """Records in the making, with the ledger locked: stage a record's files, then add it."""
 
     def __init__(self, layout: Layout, keyring: Keyring, ledger: Ledger) -> None:
         self._layout, self._keyring, self._ledger = layout, keyring, ledger
@@ -34,14 +35,14 @@ class Commit:
 
     @property
     def offset(self) -> int:
-        """Where in the ledger the record is due."""
+        """Where in the ledger the next record is due."""
         return self._ledger.size
 
     def stage(self, suffix: str, chunks: Iterable[bytes]) -> str:
         """Returns the SHA-256 of what was read back."""
         path = self._layout.staged(self.offset, suffix)
         self._unclaimed.append(path)
-        disk.write_file(path, chunks)
+        disk.write_file(path, chunks, durable=False)
         self._hashes[suffix] = disk.sha256_of(path)
         return self._hashes[suffix]
 
@@ -50,16 +51,25 @@ class Commit:
         if stem and (document := metadata.read(self._layout, stem, self._keyring)):
             self.stage(METADATA, [metadata.sign(self._keyring, {**document, **changes})])
 
-    def record(self, kind: str, fields: Mapping[str, Any], stem: str | None = None) -> Record:
-        if not (stem and self._hashes):
-            return self._ledger.append(kind, fields)
-        disk.ensure_folder(self._layout.file(stem, "").parent)
-        disk.flush_folder(self._layout.staging)
+    def add(self, kind: str, fields: Mapping[str, Any], stem: str | None = None) -> Record:
+        """Not durable until `write`. Add at most one for each job between two writes."""
+        hashes, self._hashes = self._hashes, {}
+        if not (stem and hashes):
+            return self._ledger.add(kind, fields)
+        disk.make_folders(self._layout.file(stem, "").parent)
+        return self._ledger.add(kind, {**fields, "stem": stem, "files": hashes})
+
+    def write(self) -> None:
+        """Make all that was added durable, and put its files in place."""
         self._unclaimed.clear()
-        record = self._ledger.append(kind, {**fields, "stem": stem, "files": self._hashes})
-        for suffix in self._hashes:
-            _publish(self._layout, record, suffix)
-        disk.flush_folder(self._layout.file(stem, "").parent)
+        for record in self._ledger.write():
+            for suffix, sha256 in record.fields.get("files", {}).items():
+                if sha256:
+                    _publish(self._layout, record, suffix)
+
+    def record(self, kind: str, fields: Mapping[str, Any], stem: str | None = None) -> Record:
+        record = self.add(kind, fields, stem)
+        self.write()
         return record
 
     def _tidy(self) -> None:
@@ -95,7 +105,7 @@ class Store:
         with self.committing():
             pass
 
-    def still(self) -> AbstractContextManager[None]:
+    def still(self) -> AbstractContextManager[object]:
         """Keeps writers out, so that ledger and files agree. Hold it only for a moment."""
         data = self.layout.data
         return disk.locked(data, fcntl.LOCK_SH) if data.is_dir() else nullcontext()
@@ -126,10 +136,8 @@ class Store:
             record = next(self.authentic(offset), None)
             wanted = record and record.fields.get("files", {}).get(suffix)
             if record and record.offset == offset and wanted and wanted == disk.sha256_of(path):
-                folder = self.layout.file(record.fields["stem"], "").parent
-                disk.ensure_folder(folder)
+                disk.make_folders(self.layout.file(record.fields["stem"], "").parent)
                 _publish(self.layout, record, suffix)
-                disk.flush_folder(folder)
             else:
                 disk.remove(path)
 

@@ -1,7 +1,8 @@
 """Judges the end of a ledger against its head and its witness, reading nothing else.
 
 The head and the witness (a copy in the spool) name the newest record known to be durable. Beyond
-that, a crash may leave good records and then a torn line. Before it, nothing may differ.
+that, a crash may leave good records and then the remains of one torn write. Before it, nothing may
+differ.
 """
 
 import fcntl
@@ -13,10 +14,13 @@ from pathlib import Path
 from printproxy.archive import disk
 from printproxy.archive.keys import Keyring
 from printproxy.archive.layout import Layout, all_layouts
-from printproxy.archive.reader import Cursor, lines_backward
+from printproxy.archive.reader import Cursor, lines, lines_backward
 from printproxy.archive.records import GENESIS, Record, line_hash, parse
 from printproxy.errors import WrongKeyError
 from printproxy.settings import Settings
+
+# In each record but the first of one write: the number of that first.
+WRITTEN_WITH = "written_with"
 
 
 @dataclass(frozen=True)
@@ -43,13 +47,12 @@ def inspect(layout: Layout, keyring: Keyring) -> Tail:
     }
     vouched = max((anchor["size"] for anchor in anchors.values()), default=0)
 
-    torn, size, line, last = 0, 0, b"", None
-    for offset, candidate in lines_backward(layout.ledger):
-        last = parse(candidate, offset)
-        if offset < vouched or "head" not in anchors or _is_whole(candidate):
-            size, line = offset + len(candidate), candidate
-            break
-        torn += len(candidate)
+    torn_at, torn = None, 0
+    if "head" in anchors:
+        newest = max(anchors.values(), key=lambda anchor: anchor["size"])
+        torn_at, torn = _torn_write(layout.ledger, vouched, newest["seq"], keyring)
+    offset, line = next(lines_backward(layout.ledger, torn_at), (0, b""))
+    size, last = offset + len(line), parse(line, offset)
     signed = last is not None and last.is_authentic(keyring)
     if not signed and "head" not in anchors:
         _refuse_other_key(layout, keyring, head, last)
@@ -84,6 +87,30 @@ def check_key(settings: Settings, keyring: Keyring) -> None:
         # An unreadable ledger is someone else's to report: it must not stop printing.
         with suppress(OSError), disk.locked(layout.data, fcntl.LOCK_SH):
             inspect(layout, keyring)
+
+
+def _torn_write(ledger: Path, start: int, seq: int, keyring: Keyring) -> tuple[int | None, int]:
+    """Where the remains of the last write begin, and their length.
+
+    A disk keeps the sectors of a write in any order, so whole records may follow a broken line.
+    A record from a later write proves that the line had been flushed, and so is damage.
+    """
+    torn_at, end = None, start
+    for offset, line in lines(ledger, start):
+        end = offset + len(line)
+        if not _is_whole(line):
+            torn_at = offset if torn_at is None else torn_at
+            continue
+        record = parse(line, offset)
+        if not (record and record.is_authentic(keyring)):
+            torn_at = None
+        elif torn_at is None or record.fields.get(WRITTEN_WITH, seq + 2) > seq + 1:
+            torn_at, seq = None, record.seq
+    if torn_at is None:
+        return None, 0
+    _, line = next(lines_backward(ledger, torn_at), (0, b"\n"))
+    # In the middle of a line, it is only that damage has shifted what the head vouches for.
+    return (torn_at, end - torn_at) if line.endswith(b"\n") else (None, 0)
 
 
 def _is_whole(line: bytes) -> bool:

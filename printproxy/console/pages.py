@@ -16,11 +16,11 @@ STATIC = Path(__file__).with_name("static")
 # Each state's tone and its name for an owner, then what it means.
 STATES = {
     State.SENT_UNCONFIRMED: ("good", "Sent", "The printer received every byte."),
-    State.UNKNOWN_PRINT_STATE: ("warn", "Unconfirmed", "The printer may have got only a part."),
+    State.UNKNOWN_PRINT_STATE: ("warn", "Unconfirmed", "It may not have come out whole."),
     State.DUPLEX_ABORTED: ("bad", "Not printed", "Nothing reached the printer."),
     State.PARTIAL: ("bad", "Cut short", "The job did not arrive whole."),
     State.QUARANTINED: ("bad", "Quarantined", "The stored data contradicts the ledger."),
-    State.QUEUED: ("warn", "Queued", "It waits for its turn."),
+    State.QUEUED: ("warn", "Waiting", "It will print by itself: do not reprint it."),
     State.SEND_ARMED: ("warn", "About to be sent", "The printer is being connected to."),
     State.SENDING: ("warn", "Sending", "It is on its way to the printer."),
     State.FAILED_BEFORE_SEND: ("bad", "Not sent yet", "The printer could not be reached."),

@@ -6,6 +6,8 @@ from printproxy.settings import Settings
 
 # The longest that a borrower waits for a printer, and the longest that it keeps it.
 LOAN_SECONDS = 30
+# How long a check waits for the printer to be free, besides the time to connect.
+CHECK_SECONDS = 2
 
 
 def socket_path(settings: Settings) -> Path:

@@ -2,13 +2,15 @@
 
 import json
 import socket
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from printproxy.archive.job import Job
+from printproxy.archive.layout import Layout
+from printproxy.archive.listing import Entry
 from printproxy.archive.records import Fields
-from printproxy.control.address import LOAN_SECONDS, socket_path
+from printproxy.control.address import CHECK_SECONDS, LOAN_SECONDS, socket_path
 from printproxy.errors import PrintProxyError
 from printproxy.local_socket import connected
 from printproxy.settings import Settings
@@ -35,13 +37,40 @@ def daemon_status(settings: Settings) -> Fields | None:
         raise PrintProxyError("printproxy is running but does not answer: restart it") from None
 
 
+def waiting_in_spool(settings: Settings, layouts: Iterable[Layout]) -> list[Entry]:
+    """The jobs that have waited long and are not in the ledger yet, oldest first."""
+    routes: Fields = {}
+    with suppress(OSError, PrintProxyError):  # `status` is the one to report that
+        routes = (daemon_status(settings) or {}).get("routes", {})
+    route_ids = {route.archive_name: route.id for route in settings.proxy_configs}
+    entries = [
+        Entry(layout, Job.from_fields(job), [])
+        for layout in layouts
+        for job in routes.get(route_ids.get(layout.name, ""), {}).get("waiting_jobs", ())
+    ]
+    return sorted(entries, key=lambda entry: entry.job.started_at)
+
+
+def check_printer(settings: Settings, route_id: str) -> Fields | None:
+    """Have the daemon probe it now. None if the daemon is not running."""
+    try:
+        with _connected(settings) as sock:
+            sock.settimeout(settings.connect_timeout + CHECK_SECONDS + ANSWER_SECONDS)
+            report = _ask(sock, {"command": "check", "route": route_id})
+    except (FileNotFoundError, ConnectionError):
+        return None
+    if refusal := report.get("error"):
+        raise PrintProxyError(refusal)
+    return report
+
+
 def submit(
     settings: Settings, route_id: str, document: Path, remote_id: str, timeout: float | None = None
 ) -> Job:
     """Print the document in its turn, and return the ledger's record of it.
 
     The daemon spools all of it first, so a caller that dies midway prints nothing. In
-    store_forward mode the job comes back `QUEUED`.
+    store_forward mode a job that has to wait comes back `QUEUED`.
     """
     request = {"command": "print", "route": route_id, "remote_id": remote_id}
     begun = False

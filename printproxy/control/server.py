@@ -4,6 +4,8 @@
     {"command": "print", "route": …, "bytes": n, "remote_id": …}  ->  {"ready": true}
         then the document and a half-close  ->  {"job": its ledger record}
     {"command": "borrow", "route": …}  ->  {"ready": true}; tills wait until the caller closes
+    {"command": "check", "route": …}  ->  the route's report after a probe, with `was_asked` and
+        `answer_seconds`
 
 Any answer may be {"error": …} instead.
 """
@@ -17,10 +19,9 @@ from contextlib import suppress
 from printproxy import VERSION, clock
 from printproxy.archive import disk
 from printproxy.archive.records import Fields
-from printproxy.control.address import LOAN_SECONDS, socket_path
+from printproxy.control.address import CHECK_SECONDS, LOAN_SECONDS, socket_path
 from printproxy.local_socket import short_path
 from printproxy.relay.capture import Origin
-from printproxy.relay.turns import Refused
 from printproxy.settings import Settings
 from printproxy.sidecar.pool import SidecarPool
 from printproxy.supervisor import MultiProxyService
@@ -58,8 +59,12 @@ class ControlServer:
                     answer = await self._print(caller, request)
                 elif request["command"] == "borrow":
                     answer = await self._lend(caller, request["route"])
-                else:
+                elif request["command"] == "check":
+                    answer = await self._check(request["route"])
+                elif request["command"] == "status":
                     answer = self._status()
+                else:
+                    answer = {"error": f"unknown command {request['command']!r}"}
             except (ValueError, LookupError, TypeError) as error:
                 answer = {"error": f"bad request: {error!r}"}
             await self._say(caller, answer)
@@ -90,12 +95,20 @@ class ControlServer:
     async def _lend(self, caller: socket.socket, route_id: str) -> Fields:
         if not (service := self._routes.running.get(route_id)):
             return {"error": f"route {route_id} is not running"}
-        with suppress(TimeoutError, Refused):
+        with suppress(TimeoutError):
             async with asyncio.timeout(LOAN_SECONDS) as limit, service.borrow():
                 limit.reschedule(self._loop.time() + LOAN_SECONDS)
                 await self._say(caller, {"ready": True})
                 await self._loop.sock_recv(caller, 1)
         return {"error": "a till is using the printer"}
+
+    async def _check(self, route_id: str) -> Fields:
+        if not (service := self._routes.running.get(route_id)):
+            return {"error": f"route {route_id} is not running"}
+        probed = service.check_printer()
+        await asyncio.wait([probed], timeout=self._settings.connect_timeout + CHECK_SECONDS)
+        seconds = probed.result() if probed.done() else None
+        return {**service.report(), "was_asked": probed.done(), "answer_seconds": seconds}
 
     async def _say(self, caller: socket.socket, message: Fields) -> None:
         await self._loop.sock_sendall(caller, json.dumps(message).encode() + b"\n")

@@ -12,6 +12,7 @@ from printproxy import service
 from printproxy.archive.job import STORE_FORWARD
 from printproxy.archive.keys import load_keyring
 from printproxy.archive.layout import LEDGER, WITNESS, Layout, all_layouts
+from printproxy.archive.queue import backlog
 from printproxy.archive.storage import check_storage, free_megabytes
 from printproxy.archive.store import Store
 from printproxy.control.client import daemon_status
@@ -23,7 +24,6 @@ from printproxy.network.programs import run
 from printproxy.settings import Settings
 from printproxy.settings.routes import ANY_ADDRESS
 from printproxy.sitecheck import wire
-from printproxy.spooler.queue import backlog
 
 # The unit's ProtectHome and PrivateTmp put other things in their place.
 HIDDEN_FROM_SERVICE = ("/home", "/root", "/run/user", "/tmp", "/var/tmp")

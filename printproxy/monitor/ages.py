@@ -9,8 +9,12 @@ def age_of(utc_stamp: str) -> float:
     return (datetime.now(UTC) - datetime.fromisoformat(utc_stamp)).total_seconds()
 
 
-def ago(seconds: float) -> str:
+def duration(seconds: float) -> str:
     for unit, length, fewest in _UNITS:
         if seconds >= length * fewest:
-            return f"{seconds // length:.0f} {unit} ago"
-    return "just now"
+            return f"{seconds // length:.0f} {unit}"
+    return f"{seconds:.0f} s"
+
+
+def ago(seconds: float) -> str:
+    return f"{duration(seconds)} ago" if seconds >= 60 else "just now"

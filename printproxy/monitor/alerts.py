@@ -12,15 +12,15 @@ from printproxy import clock
 from printproxy.archive.records import Fields
 from printproxy.monitor import state
 from printproxy.monitor.ages import age_of
-from printproxy.monitor.health import Condition
+from printproxy.printers.health import Condition
 from printproxy.status import Problem, SiteStatus
 
-# A restarted daemon knows nothing of a printer until a till next asks for its status.
+# With probes off, nothing is known of a printer that is back until a till asks for its status.
 RELEARNING_SECONDS = 600
 MOST_WAITING = 1000
 _OF_A_RUNNING_ROUTE = frozenset(
-    {"route_failed", "address_missing", "unreachable", "storage", "archive_delayed", *Condition}
-)
+    {"route_failed", "address_missing", "unreachable", "waiting", "storage", "archive_delayed"}
+).union(Condition)
 
 
 class Alerts:

@@ -19,7 +19,9 @@ _ROUTE_GAUGES = {
     "listening": "1 while tills can connect",
     "reachable": "1 while the printer answers",
     "clients": "Tills connected now",
-    "queued": "store_forward jobs still to send",
+    "queued": "Jobs in the ledger that are still to be sent",
+    "waiting": "Tickets that the printer has yet to take",
+    "longest_wait": "Seconds that the oldest of them has waited",
     "unsealed": "Finished jobs that are not yet in the ledger",
 }
 

@@ -59,7 +59,7 @@ def restore(
         )
     with exclusive_use(settings):
         _require_unused(settings)
-        with _workplace(settings.data_dir) as working:
+        with _workplace(settings.data_dir) as working, disk.opened_folder(working) as folder:
             report = audit(
                 bucket, history, progress, unpack=lambda pack: _unpack(pack, working, keyring)
             )
@@ -69,7 +69,7 @@ def restore(
                 _take_over(store.layout, keyring)
                 store.record("restore", {"site": bucket.site, "from": last.number, **signature})
                 _doubt_queue(store)
-            _flush_all(working)
+            disk.flush_all(folder)
             for layout in all_layouts(settings):
                 # They were made while waiting for this, perhaps under the installer's own key.
                 disk.remove(layout.witness)
@@ -113,11 +113,11 @@ def _workplace(folder: Path) -> Iterator[Path]:
 
 def _unpack(pack: zipfile.ZipFile, root: Path, keyring: Keyring | None) -> None:
     for name, member in members(pack, FILE_MEMBER):
-        _make_folders((path := root / name[1] / name[2]).parent)
+        disk.make_folders((path := root / name[1] / name[2]).parent)
         disk.write_file(path, chunks_of(member), durable=False)
     for name, member in members(pack, LEDGER_MEMBER):
         layout = Layout(name[1], root / name[1], root)
-        _make_folders(layout.data)
+        disk.make_folders(layout.data)
         with disk.writing(layout.ledger) as fd:
             start = offset = os.fstat(fd).st_size
             for chunk in chunks_of(member):
@@ -128,12 +128,6 @@ def _unpack(pack: zipfile.ZipFile, root: Path, keyring: Keyring | None) -> None:
                 for gone in record.files:
                     with suppress(FileNotFoundError):
                         disk.remove(layout.file(gone, ""))
-
-
-def _make_folders(folder: Path) -> None:
-    if not folder.is_dir():
-        _make_folders(folder.parent)
-        disk.make_folder(folder)
 
 
 def _take_over(layout: Layout, keyring: Keyring) -> None:
@@ -158,12 +152,3 @@ def _doubt_queue(store: Store) -> None:
     for job in OpenJobs(store).refresh().queue:
         with store.committing() as commit:
             record_change(commit, "state", job, doubt)
-
-
-def _flush_all(folder: Path) -> None:
-    """At the end, when most is on the disk already and each flush costs next to nothing."""
-    for parent, _, files in os.walk(folder):
-        for name in files:
-            with disk.open_to_read(os.path.join(parent, name)) as file:
-                disk.flush(file.fileno())
-        disk.flush_folder(Path(parent))

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 
-from printproxy.archive import disk
+from printproxy.archive import disk, tail
 from printproxy.archive.keys import Keyring, load_keyring, replace_key
 from printproxy.archive.layout import Layout, all_layouts
 from printproxy.archive.ledger import Ledger
@@ -13,7 +13,6 @@ from printproxy.archive.sealing import seal
 from printproxy.archive.spool import Spool
 from printproxy.archive.storage import exclusive_use, nearest_existing
 from printproxy.archive.store import Store
-from printproxy.archive.tail import check_key
 from printproxy.errors import PrintProxyError
 from printproxy.settings import Settings
 
@@ -25,19 +24,21 @@ def rotate_key(settings: Settings, signature: Fields) -> Keyring:
             held.enter_context(exclusive_use(settings))
         old = load_keyring(settings)
         with _as_archive_owner(settings):
-            check_key(settings, old)
+            tail.check_key(settings, old)
             _seal_leftovers(settings, old)
             layouts, ends = all_layouts(settings), {}
             for layout in layouts:
                 held.enter_context(Store(layout, old).committing())
                 disk.flush_folder(layout.data)  # no earlier head will be believed
-                ledger = Ledger(layout, old)
-                ends[layout.name] = ledger.seq, ledger.hash
+                end = tail.inspect(layout, old)
+                ends[layout.name] = end.seq, end.hash
         new = old.rotated(ends)
         replace_key(settings.hmac_key_file, new.current)
         with _as_archive_owner(settings):
             for layout in layouts:
-                Ledger(layout, new).append("rotate", {"retired": old.current.id, **signature})
+                with disk.opened_folder(layout.data) as folder:
+                    facts = {"retired": old.current.id, **signature}
+                    Ledger(layout, new, folder).append("rotate", facts)
     return new
 
 

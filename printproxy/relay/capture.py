@@ -1,11 +1,12 @@
 """A job that is still open: its bytes go to a slot, under a marker that says how far it has got."""
 
 import secrets
-import time
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 from printproxy import clock
+from printproxy.archive import disk
 from printproxy.archive.archivist import Archivist
 from printproxy.archive.job import Job, State
 from printproxy.archive.quiet import MAX_QUIET_BYTES, prints_nothing
@@ -30,15 +31,14 @@ class Origin:
 
 
 class Capture:
-    """`write` and `finish` block, and belong on the route's flusher."""
+    """`write`, `read` and `note` block: call them on the route's flusher, one at a time."""
 
     def __init__(self, archivist: Archivist, known: Fields) -> None:
-        self.began = time.monotonic()
         self.size = 0
         self.marked: State | None = None  # as far as the disk has confirmed
         self.failure: OSError | None = None
         self._archivist = archivist
-        self._known = {**known, "started_at": clock.stamp()}
+        self._known = {**known, "started_at": clock.stamp(), "job_id": new_id()}
         self._ledger_size = archivist.store.known_size
         self._slot: Slot | None = None
         self._unstored = self._start = b""
@@ -63,6 +63,24 @@ class Capture:
         assert self._slot
         return self._slot.read(extent)
 
+    def note(self, job: Job) -> None:
+        """What a crash is to make of the job, unless more is written. It is not flushed."""
+        if self._slot:
+            marker = {"job": job.to_fields(), "ledger_size": self._ledger_size, "is_outcome": True}
+            with suppress(OSError):  # the job would then be in doubt after a crash, and no worse
+                self._slot.note(marker)
+
+    def flush_note(self) -> None:
+        """It may run beside any other call, even once the slot has gone to another job."""
+        if self._slot:
+            with suppress(OSError), disk.open_to_read(self._slot.path) as file:
+                disk.flush(file.fileno())
+
+    @property
+    def job_id(self) -> str:
+        """Final once something has been written."""
+        return str(self._known["job_id"])
+
     @property
     def is_quiet(self) -> bool:
         return self.size <= MAX_QUIET_BYTES and prints_nothing(self._start)
@@ -74,21 +92,19 @@ class Capture:
         self._last_printing = now
 
     def overlook_pause(self) -> None:
-        """It was we who stopped reading."""
+        """The coming gap is not the till's own, since the proxy has stopped reading."""
         self._last_printing = None
 
     def learn(self, **facts: Any) -> None:
         """Add to what the next marker and the ledger will say."""
         self._known.update(facts)
 
+    def job(self, **outcome: Any) -> Job:
+        facts = {"ended_at": clock.stamp(), **self._known, **outcome}
+        return Job(**facts, longest_gap_ms=self._longest_gap_ms)
+
     def finish(self, **outcome: Any) -> Finished:
-        facts = {"job_id": new_id(), "ended_at": clock.stamp(), **self._known, **outcome}
-        return Finished(
-            Job(**facts, longest_gap_ms=self._longest_gap_ms),
-            self._slot,
-            self._ledger_size,
-            self._unstored,
-        )
+        return Finished(self.job(**outcome), self._slot, self._ledger_size, self._unstored)
 
     def _append(self, data: bytes, state: State) -> Extent:
         if not self._slot:

@@ -1,20 +1,23 @@
-"""What all the sessions of one route share."""
+"""What the parts of one route's relay share."""
 
-import asyncio
 from collections import Counter
 from collections.abc import Callable
 
 import structlog
 
 from printproxy.archive.archivist import Archivist
-from printproxy.archive.sealing import Finished
+from printproxy.archive.job import DUPLEX
+from printproxy.printers.stream import Stream
+from printproxy.relay import saved_state
 from printproxy.relay.capture import Capture, Origin
 from printproxy.relay.dialer import Dialer
 from printproxy.relay.flusher import Flusher
-from printproxy.relay.replies import Exchanges
-from printproxy.relay.turns import Turns
+from printproxy.relay.line import Line
+from printproxy.relay.records import Records
 from printproxy.settings import ProxyConfig, Settings
+from printproxy.settings.proxy import ZPL_PROFILE
 
+FLUSHER_THREADS = 8
 log = structlog.get_logger()
 
 
@@ -24,15 +27,19 @@ class RouteContext:
         settings: Settings,
         route: ProxyConfig,
         archivist: Archivist,
-        on_change: Callable[[], object],
+        on_reachability: Callable[[], object],
     ) -> None:
         self.settings, self.route, self.archivist = settings, route, archivist
-        self.flusher = Flusher(f"{route.id}-flusher")
-        self.dialer = Dialer(route, settings.connect_timeout, on_change)
-        self.turns = Turns(settings.busy_wait)
-        self.exchanges = Exchanges()
+        self.is_duplex = settings.delivery_mode == DUPLEX
+        self.is_escpos = route.profile != ZPL_PROFILE
+        self.printer = saved_state.load(archivist.store.layout.spool)
+        self.flusher = Flusher(f"{route.id}-flusher", FLUSHER_THREADS)
+        self.flush_seconds = 0.0  # of the latest write to the spool
+        self.records = Records(f"{route.id}-records", archivist, self.flusher)
+        self.dialer = Dialer(route, settings.connect_timeout, self.printer, on_reachability)
+        self.line = Line()
+        self.settling: Counter[str] = Counter()  # records on their way, for each queued job
         self.counters: Counter[str] = Counter()
-        self.work_arrived = asyncio.Event()
         self.stopping = False
         self._constants = {
             "delivery_mode": settings.delivery_mode,
@@ -40,24 +47,25 @@ class RouteContext:
             "printer_endpoint": str(route.printer),
         }
 
-    @property
-    def printer_wanted(self) -> bool:
-        return self.turns.wanted or self.stopping
-
     def open_job(self, origin: Origin, part: int) -> Capture:
         who = {"client": origin.client, "session_id": origin.session_id, "part": part}
         return Capture(self.archivist, {**self._constants, **who, "remote_id": origin.remote_id})
 
-    def seal(self, finished: Finished) -> None:
-        self.counters["jobs"] += 1
-        self.counters["bytes"] += finished.size
-        self.archivist.submit(finished)
-        self.work_arrived.set()
+    def new_stream(self) -> Stream:
+        return Stream(is_escpos=self.is_escpos)
+
+    def doubt(self, job_id: str, why: str) -> None:
+        """Raise an alert for the job, whether or not it has gone yet."""
+        if ticket := self.line.find(job_id):
+            ticket.doubt = why
+        else:
+            self.records.doubt(job_id, why)
 
     def count(self, event: str, origin: Origin) -> None:
         self.counters[event] += 1
         log.warning(event, route=self.route.id, client=origin.client)
 
     def close(self) -> None:
+        self.records.close()
         self.flusher.close()
         self.dialer.close()

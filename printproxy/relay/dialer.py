@@ -1,4 +1,4 @@
-"""Connects to one printer, and remembers whether it answered."""
+"""Connects to one printer, and judges whether it is there, with or without an open connection."""
 
 import asyncio
 import errno
@@ -10,62 +10,139 @@ from contextlib import suppress
 
 import structlog
 
-from printproxy import clock
-from printproxy.relay.bell import Bell
-from printproxy.relay.peer import Peer, tune
-from printproxy.relay.turns import Refused
+from printproxy.printers.state import PrinterState
+from printproxy.relay import rules
+from printproxy.relay.link import Link
+from printproxy.relay.peer import OUT_OF_FILES, Peer, tune_for_printer
+from printproxy.relay.wakeup import Wakeup
 from printproxy.settings import ProxyConfig
 
-# Some printers refuse for a moment after each close.
-REFUSAL_SECONDS, REFUSAL_PAUSE = 1.0, 0.05
-OUT_OF_FILES = (errno.EMFILE, errno.ENFILE)
+# Any printer may refuse for a moment, and some do for seconds after each connection.
+REFUSAL_SECONDS, RECOVERY_SECONDS, REFUSAL_PAUSE = 1.0, 10.0, 0.05
+# While it is away, short attempts find it soon after it is back. Every fifth suits a slow network.
+SHORT_ATTEMPT, LONG_ATTEMPT_EVERY = 1.0, 5
+# No printer restarts in less than this.
+RESTART_SECONDS = 2.0
+GIVE_UP_SECONDS, KNOCK_HOLDS_SECONDS = 900, 30
 log = structlog.get_logger()
 
 
 class Dialer:
-    def __init__(self, route: ProxyConfig, timeout: float, on_change: Callable[[], object]) -> None:
-        self.reachable: bool | None = None
-        self.error: str | None = None
-        self.since = clock.stamp()
-        self.last_attempt = -float("inf")
-        self._route, self._timeout, self._on_change = route, timeout, on_change
+    def __init__(
+        self,
+        route: ProxyConfig,
+        timeout: float,
+        printer: PrinterState,
+        on_change: Callable[[], object],
+    ) -> None:
+        self.link: Link | None = None
+        self.closed_at = self.failed_at = self.refused_at = -float("inf")
+        self._route, self._timeout, self._printer = route, timeout, printer
+        self._on_change = on_change
         self._next: socket.socket | None = None
+        self._began: float | None = None
+        self._failures = 0
+        self._retries_promptly = True
+        self._knocked_at = -float("inf")
 
-    async def connect(self) -> Peer:
-        """Raises `Refused`. Clients queued behind a failure do not each wait for their own."""
-        began = time.monotonic()
-        if self.reachable is False and began - self.last_attempt < REFUSAL_SECONDS:
-            raise Refused("printer_unreachable")
-        while True:
-            try:
-                peer = Peer(await self._attempt())
-            except OSError as error:
-                fresh = self.reachable is not False and time.monotonic() - began < REFUSAL_SECONDS
-                if error.errno in OUT_OF_FILES or (fresh and isinstance(error, ConnectionError)):
-                    await asyncio.sleep(REFUSAL_PAUSE)
-                    continue
-                self._learn(error.strerror)
-                raise Refused("printer_unreachable") from None
-            self._learn(None)
-            return peer
+    @property
+    def printer_is_silent(self) -> bool:
+        """True sooner than the printer is called unreachable."""
+        waited = time.monotonic() - self._began if self._began else 0
+        is_link_silent = bool(self.link and self.link.peer.silent_for)
+        return self._printer.reachable is False or is_link_silent or waited >= rules.REST
 
-    def prepare(self) -> None:
-        """Have the next socket ready: quicker, and safe from running out of descriptors."""
+    async def connect(self, changed: Wakeup, is_urgent: Callable[[], bool]) -> Link | None:
+        """None if it is unreachable, or refuses a connection that can wait."""
+        self._began = time.monotonic()
+        try:
+            sock = await self._connect(self._began, is_urgent)
+        finally:
+            self._began = None
+        if sock:
+            self.link = Link(Peer(sock), self._printer, changed)
+        return self.link
+
+    def hang_up(self) -> None:
+        if self.link:
+            self.link.close()
+            self.link, self.closed_at = None, time.monotonic()
+        # Quicker for the next ticket, and safe from running out of descriptors.
         with suppress(OSError):
-            self._next = self._next or _new_socket()
+            self._next = self._next or self._new_socket()
+
+    def watch_link(self, now: float) -> None:
+        """An open connection is left to TCP for a long time, since the cable may come back."""
+        if not self.link or self.link.peer.lost:
+            return
+        silent_for = self.link.peer.silent_for
+        if silent_for >= GIVE_UP_SECONDS:
+            self.link.give_up()
+        elif not silent_for or now - self._knocked_at < KNOCK_HOLDS_SECONDS:
+            self._found(now)
+        elif silent_for >= self._timeout:
+            self._lost("it has stopped answering", refuses=False)
+
+    async def knock_while_link_is_silent(self) -> None:
+        """Where the kernel would take minutes to notice that the printer is back."""
+        while True:
+            await asyncio.sleep(SHORT_ATTEMPT / 2)
+            link = self.link
+            if self._retries_promptly or not link or self._printer.reachable is not False:
+                continue
+            try:
+                (await self._attempt(SHORT_ATTEMPT)).close()
+            except ConnectionRefusedError:
+                pass  # it is there, and busy with our own connection
+            except OSError:
+                continue
+            self._knocked_at = time.monotonic()
+            if link.is_expendable and link.peer.silent_for:
+                link.give_up()
 
     def close(self) -> None:
         if self._next:
             self._next.close()
 
-    async def _attempt(self) -> socket.socket:
-        sock, self._next = self._next or _new_socket(), None
+    async def _connect(self, began: float, is_urgent: Callable[[], bool]) -> socket.socket | None:
+        while True:
+            is_away, tried_at = self._printer.reachable is False, time.monotonic()
+            is_short = is_away and self._failures % LONG_ATTEMPT_EVERY
+            try:
+                sock = await self._attempt(min(SHORT_ATTEMPT, self._timeout) if is_short else None)
+            except OSError as error:
+                now, refused = time.monotonic(), isinstance(error, ConnectionError)
+                may_be_recovering = refused and self._may_be_recovering(now)
+                if refused:
+                    self.refused_at = now
+                if may_be_recovering and not (is_away or is_urgent()):
+                    return None
+                if refused and not may_be_recovering and now - self.closed_at > REFUSAL_PAUSE * 4:
+                    self._printer.may_have_restarted()
+                may_pass = may_be_recovering or (refused and now - began < REFUSAL_SECONDS)
+                if error.errno in OUT_OF_FILES or (may_pass and not is_away):
+                    await asyncio.sleep(REFUSAL_PAUSE)
+                    continue
+                self._failures, self.failed_at = self._failures + 1, now
+                self._lost(error.strerror or str(error), refuses=refused)
+                return None
+            if (now := time.monotonic()) - tried_at >= RESTART_SECONDS:
+                self._printer.may_have_restarted()
+            self._failures = 0
+            self._found(now)
+            return sock
+
+    def _may_be_recovering(self, now: float) -> bool:
+        return self._printer.habits.refusals != 0 and now - self.closed_at < RECOVERY_SECONDS
+
+    async def _attempt(self, timeout: float | None) -> socket.socket:
+        sock, self._next = self._next or self._new_socket(), None
         try:
             code = sock.connect_ex(self._route.printer)
             if code == errno.EINPROGRESS:
                 code = sock.connect_ex(self._route.printer)  # a printer nearby may be done already
             if code == errno.EALREADY:
-                code = await self._completion(sock)
+                code = await self._completion(sock, timeout or self._timeout)
             if code not in (0, errno.EISCONN):
                 raise OSError(code, os.strerror(code))
             if sock.getsockname() == self._route.printer:  # TCP can connect a socket to itself
@@ -75,28 +152,30 @@ class Dialer:
             raise
         return sock
 
-    async def _completion(self, sock: socket.socket) -> int:
-        loop, done = asyncio.get_running_loop(), Bell()
-        loop.add_writer(sock.fileno(), done.ring)
+    async def _completion(self, sock: socket.socket, timeout: float) -> int:
+        loop, done = asyncio.get_running_loop(), Wakeup()
+        loop.add_writer(sock.fileno(), done.wake)
         try:
-            await done.wait(self._timeout)
+            await done.wait(timeout)
         finally:
             loop.remove_writer(sock.fileno())
         code = sock.connect_ex(self._route.printer)
         return errno.ETIMEDOUT if code == errno.EALREADY else code
 
-    def _learn(self, error: str | None) -> None:
-        self.last_attempt, self.error = time.monotonic(), error
-        if self.reachable is not (reachable := error is None):
-            self.reachable, self.since = reachable, clock.stamp()
-            if reachable:
-                log.info("printer_reachable", route=self._route.id)
-            else:
-                log.warning("printer_unreachable", route=self._route.id, error=error)
+    def _new_socket(self) -> socket.socket:
+        sock = socket.socket()
+        self._retries_promptly = tune_for_printer(sock)
+        return sock
+
+    def _found(self, now: float) -> None:
+        is_news = not self._printer.reachable
+        self._printer.found(now)
+        if is_news:
+            log.info("printer_reachable", route=self._route.id)
             self._on_change()
 
-
-def _new_socket() -> socket.socket:
-    sock = socket.socket()
-    tune(sock)
-    return sock
+    def _lost(self, error: str, *, refuses: bool) -> None:
+        if self._printer.reachable is not False:
+            log.warning("printer_unreachable", route=self._route.id, error=error)
+        self._printer.lost(error, refuses=refuses)
+        self._on_change()

@@ -5,14 +5,15 @@ So it first turns deaf to new ones, lets handshakes finish, and takes everyone i
 """
 
 import asyncio
+import select
 import socket
 from collections import deque
 from collections.abc import Callable
 
 import structlog
 
-from printproxy.relay.dialer import OUT_OF_FILES
-from printproxy.relay.peer import reset, reset_on_close, tune
+from printproxy.relay.peer import OUT_OF_FILES, reset, reset_on_close, tune_for_tills
+from printproxy.relay.rules import Door
 from printproxy.settings import Endpoint
 
 BACKLOG = 4096
@@ -31,14 +32,14 @@ class Listener:
         address_may_be_absent: bool = False,
     ) -> None:
         """`on_client` says whether it kept the client; if so, call `release` when that is done."""
-        self.listening = False
+        self.door = Door.REFUSING
         self._on_client, self._room = on_client, capacity
         self._loop = asyncio.get_running_loop()
         self._taken_in: deque[tuple[socket.socket, Endpoint]] = deque()
-        self._watching = self._deaf = self._stopping = False
+        self._watching = self._deaf = self._was_ever_deaf = self._stopping = False
         self._sock = socket.socket()
         try:
-            tune(self._sock)
+            tune_for_tills(self._sock)
             # Should we die, the kernel's FIN would let a till's next write succeed, and be lost.
             reset_on_close(self._sock, True)
             # Or a restart would have to wait for old connections to leave TIME_WAIT.
@@ -53,14 +54,39 @@ class Listener:
     def idle(self) -> bool:
         return not self._taken_in
 
-    def start(self) -> None:
-        self._set_deaf(False)
-        self._sock.listen(BACKLOG)
-        self.listening = True
+    @property
+    def has_no_room_for_someone(self) -> bool:
+        if self._room or self.door is Door.REFUSING:
+            return False
+        backlog = select.poll()
+        backlog.register(self._sock, select.POLLIN)
+        return bool(self._taken_in or backlog.poll(0))
+
+    async def set_door(self, door: Door) -> None:
+        """Whatever the door is like, the port stays ours."""
+        if door is not Door.REFUSING:
+            self._set_deaf(door is Door.SILENT)
+            self._sock.listen(BACKLOG)
+        elif self.door is not Door.REFUSING:
+            await self._stop_listening()
+        self.door = door
         self._resume()
 
-    async def stop(self) -> None:
-        """From then on `connect()` fails, as on a printer that is off. The port stays ours."""
+    def release(self) -> None:
+        self._room += 1
+        self._loop.call_soon(self._resume)  # the client may be done before it is handed over
+
+    def close(self) -> list[tuple[socket.socket, Endpoint]]:
+        """Returns the clients that were never handed over."""
+        if self.door is not Door.REFUSING:
+            self._take_in_backlog()
+        self._watch(False)
+        self.door = Door.REFUSING
+        self._sock.close()
+        left, self._taken_in = list(self._taken_in), deque()
+        return left
+
+    async def _stop_listening(self) -> None:
         self._stopping = True
         self._set_deaf(True)
         try:
@@ -71,27 +97,11 @@ class Listener:
             self._stopping = False
         self._watch(False)
         self._sock.shutdown(socket.SHUT_RD)
-        self.listening = False
-        self._resume()
-
-    def release(self) -> None:
-        self._room += 1
-        self._resume()
-
-    def close(self) -> list[tuple[socket.socket, Endpoint]]:
-        """Returns the clients that were never handed over."""
-        if self.listening:
-            self._take_in_backlog()
-        self._watch(False)
-        self.listening = False
-        self._sock.close()
-        left, self._taken_in = list(self._taken_in), deque()
-        return left
 
     def _resume(self) -> None:
         while self._room and self._taken_in:
             self._hand_over(*self._taken_in.popleft())
-        self._watch(self.listening and self._room > 0)
+        self._watch(self.door is not Door.REFUSING and self._room > 0)
 
     def _on_readable(self) -> None:
         try:
@@ -104,16 +114,16 @@ class Listener:
             self._watch(False)
             self._loop.call_later(RETRY_SECONDS, self._resume)
             return
-        if self._deaf and not self._stopping:
+        if self._deaf and self.door is Door.OPEN and not self._stopping:
             self._set_deaf(False)
         if client:
             self._hand_over(*client)
             self._watch(self._room > 0)
 
     def _hand_over(self, sock: socket.socket, address: Endpoint) -> None:
-        if self._on_client(sock, address):
-            self._room -= 1
-        else:
+        self._room -= 1
+        if not self._on_client(sock, address):
+            self._room += 1
             reset(sock)
 
     def _take_in_backlog(self) -> bool:
@@ -132,14 +142,14 @@ class Listener:
             if error.errno in OUT_OF_FILES:
                 raise
             return None  # nobody there, or a network error that was that client's alone
-        if self._deaf:
+        if self._was_ever_deaf:  # it inherits that from the moment of its handshake
             sock.setsockopt(socket.IPPROTO_IP, IP_MINTTL, 0)
         return sock, Endpoint(*address)
 
     def _set_deaf(self, deaf: bool) -> None:
         # Demanding the highest TTL drops new SYNs, and unlike a socket filter needs no privilege.
         self._sock.setsockopt(socket.IPPROTO_IP, IP_MINTTL, 255 if deaf else 0)
-        self._deaf = deaf
+        self._deaf, self._was_ever_deaf = deaf, deaf or self._was_ever_deaf
 
     def _watch(self, wanted: bool) -> None:
         if wanted and not self._watching:

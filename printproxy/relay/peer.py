@@ -11,19 +11,40 @@ import select
 import socket
 import struct
 import termios
+from collections.abc import Callable
 from contextlib import suppress
 
-from printproxy.relay.bell import Bell
+from printproxy.relay.wakeup import Wakeup
 
 READ_BYTES = 1 << 20
 FIN, RST, ERROR, BY_PROXY = "fin", "rst", "error", "proxy"
+OUT_OF_FILES = (errno.EMFILE, errno.ENFILE)
 _LONG_READ = 1 << 15
 _INT = struct.Struct("i")
+# Of struct tcp_info: retransmits, probes, and milliseconds since data and since an acknowledgment.
+_TCP_INFO = struct.Struct("2xBB48xII")
+_TCP_RTO_MAX_MS = 44
+TILL_KEPT_SECONDS, PRINTER_KEPT_SECONDS = 12 * 3600, 14 * 86400
 _scratch = memoryview(bytearray(READ_BYTES))  # used on the loop's thread only
 
 
-def tune(sock: socket.socket) -> None:
+def tune_for_tills(sock: socket.socket) -> None:
     """Accepted sockets inherit all of this from their listener."""
+    _tune(sock, ask_after=15, ask_every=5, kept=TILL_KEPT_SECONDS)
+
+
+def tune_for_printer(sock: socket.socket) -> bool:
+    """False before Linux 6.15, whose retries back off until they are two minutes apart."""
+    # A kernel limit would also cut off a printer that is out of paper, so ours is in `dialer`.
+    _tune(sock, ask_after=2, ask_every=1, kept=PRINTER_KEPT_SECONDS)
+    try:
+        sock.setsockopt(socket.IPPROTO_TCP, _TCP_RTO_MAX_MS, 1500)
+    except OSError:
+        return False
+    return True
+
+
+def _tune(sock: socket.socket, *, ask_after: int, ask_every: int, kept: int) -> None:
     sock.setblocking(False)
     # Status requests are a few bytes each, and someone is waiting for the answer.
     sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
@@ -31,11 +52,12 @@ def tune(sock: socket.socket) -> None:
     # power cut loses. It doubles these figures.
     sock.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, READ_BYTES // 2)
     sock.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, READ_BYTES // 2)
-    # Finds a dead peer in a minute. TCP_USER_TIMEOUT would cut off one that is out of paper.
+    # Keepalive shows that a peer is silent, and draws a reset from one that has restarted. The user
+    # timeout replaces its count, so that a peer that is only out of range keeps its connection.
     sock.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
-    sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_KEEPIDLE, 20)
-    sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_KEEPINTVL, 10)
-    sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_KEEPCNT, 4)
+    sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_KEEPIDLE, ask_after)
+    sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_KEEPINTVL, ask_every)
+    sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, kept * 1000)
 
 
 def reset_on_close(sock: socket.socket, wanted: bool) -> None:
@@ -58,18 +80,26 @@ class Peer:
         self.broken = False  # a write failed: nothing more will get through
         self._sock, self._fd = sock, sock.fileno()
         self._loop = asyncio.get_running_loop()
-        self._readable, self._writable = Bell(), Bell()
+        self._readable, self._writable = Wakeup(), Wakeup()
         self._watching = self._half_closed = self._closed = False
         self._acknowledged_at_close = 0
 
     async def receive(self, most: int = READ_BYTES) -> bytes:
         """All that has arrived, or nothing at the end."""
         while (data := self.receive_now(most)) is None:
-            if not self._watching:
-                self._watching = True
-                self._loop.add_reader(self._fd, self._on_readable)
+            self.watch(self._on_readable)
             await self._readable.wait()
         return data
+
+    def watch(self, on_readable: Callable[[], object] | None) -> None:
+        """Instead of `receive`: have this called whenever there is something to read, or stop."""
+        if self._closed or self._watching == bool(on_readable):
+            return
+        self._watching = bool(on_readable)
+        if on_readable:
+            self._loop.add_reader(self._fd, on_readable)
+        else:
+            self._loop.remove_reader(self._fd)
 
     def receive_now(self, most: int = READ_BYTES) -> bytes | None:
         if self._closed:
@@ -107,7 +137,7 @@ class Peer:
         while rest := rest[self.send_now(rest) :]:
             if self.broken or self._closed:
                 return False
-            self._loop.add_writer(self._fd, self._writable.ring)
+            self._loop.add_writer(self._fd, self._writable.wake)
             try:
                 await self._writable.wait()
             finally:
@@ -130,6 +160,20 @@ class Peer:
         return self.sent - max(self._queued(termios.TIOCOUTQ) - self._half_closed, 0)
 
     @property
+    def has_unacknowledged(self) -> bool:
+        """Bytes, or our FIN."""
+        return not self._closed and self._queued(termios.TIOCOUTQ) > 0
+
+    @property
+    def silent_for(self) -> float:
+        """Seconds since it was last heard, if two tries to reach it have since gone unanswered."""
+        if self._closed or self._sock.family != socket.AF_INET:
+            return 0
+        info = self._sock.getsockopt(socket.IPPROTO_TCP, socket.TCP_INFO, _TCP_INFO.size)
+        retransmits, probes, *heard_ms = _TCP_INFO.unpack(info)
+        return float(min(heard_ms) / 1000) if max(retransmits, probes) >= 2 else 0
+
+    @property
     def unread(self) -> int:
         return 0 if self._closed else self._queued(termios.FIONREAD)
 
@@ -141,9 +185,13 @@ class Peer:
     @property
     def lost(self) -> bool:
         """The connection is gone with bytes undelivered, or without a FIN."""
-        if self.broken:
+        if self.broken or self._closed:
             return True
-        return bool(self._poll(select.POLLHUP)) and self.acknowledged < self.sent
+        return bool(self._poll(select.POLLHUP)) and self.has_unacknowledged
+
+    def end_in_order_if_we_die(self) -> None:
+        if not self._closed:
+            reset_on_close(self._sock, False)
 
     def close(self, *, with_reset: bool = False) -> None:
         if self._closed:
@@ -155,14 +203,13 @@ class Peer:
         self._loop.remove_writer(self._fd)
         reset_on_close(self._sock, with_reset)
         self._sock.close()
-        self._readable.ring()
-        self._writable.ring()
+        self._readable.wake()
+        self._writable.wake()
 
     def _on_readable(self) -> None:
         # Staying registered between reads saves two system calls a status request.
-        if not self._readable.ring():
-            self._watching = False
-            self._loop.remove_reader(self._fd)
+        if not self._readable.wake():
+            self.watch(None)
 
     def _failed(self, error: OSError) -> None:
         self.broken = True

@@ -12,6 +12,7 @@ from printproxy.archive.records import Fields
 from printproxy.archive.store import Store
 from printproxy.control import client
 from printproxy.errors import ConfigError, PrintProxyError
+from printproxy.printers.health import Condition
 from printproxy.remote import documents, evidence
 from printproxy.remote.destination import Printer, PrinterState, ScanError
 from printproxy.remote.jobs import INTERRUPTED, Cancellation, Format, Job, Outcome, Result
@@ -21,6 +22,13 @@ from printproxy.settings.proxy import ZPL_PROFILE
 from renderers import profiles
 
 _RECOVERY_SECONDS = 10  # for the daemon to finish a job that it took just before our crash
+_REASONS = {
+    Condition.PAPER_OUT: "media-empty-error",
+    Condition.COVER_OPEN: "cover-open-error",
+    Condition.ERROR: "other-error",
+    Condition.OFFLINE: "offline-error",
+    Condition.PAPER_LOW: "media-low-warning",
+}
 
 
 class RouteDestination:
@@ -39,13 +47,14 @@ class RouteDestination:
     async def describe(self) -> Printer:
         report = await self._report()
         running = "refusal" in report
-        ready = running and not report["refusal"]
-        reasons: tuple[str, ...] = ()
+        reasons = tuple(_REASONS[Condition(name)] for name in report.get("troubles", ()))
+        is_stopped = any(reason.endswith("-error") for reason in reasons)
+        ready = running and not report["refusal"] and not is_stopped
         if running and report["reachable"] is False:
             reasons = ("offline-report",)
-        elif not ready:
+        elif not (ready or is_stopped):
             reasons = ("other-error",) if running else ("offline-report", "shutdown")
-        busy = report.get("clients", 0)
+        busy = report.get("waiting", 0)
         working = PrinterState.PROCESSING if busy else PrinterState.IDLE
         return Printer(
             id=self.id,

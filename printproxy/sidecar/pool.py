@@ -1,4 +1,4 @@
-"""Shares the rendering processes among the routes, a job at a time, in turn."""
+"""Shares the rendering processes among the routes, a few jobs at a time, in turn."""
 
 import shutil
 import threading

@@ -69,5 +69,7 @@ class Rerenderer:
             list(islice((other for other in parts if other.part < job.part), job.part))
         )
         for other in earlier:
-            carry = self._renderer.follow(store, other, self._options, carry)
+            carry = self._renderer.follow(
+                store, other, self._options, carry, continues=other.part > 0
+            )
         return carry

@@ -7,7 +7,7 @@ import os
 import resource
 import signal
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib import import_module
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -28,6 +28,7 @@ class Task:
     options: RenderOptions
     carry: bytes
     new_connection: bool
+    modes: bytes = b""  # commands that come first, for a till that had lent the printer
     # Names of the Rendering's methods, each written to a file of that name in `folder`.
     # Without a folder, the job is only followed for the state that it leaves.
     outputs: tuple[str, ...] = ()
@@ -80,6 +81,9 @@ def perform(task: Task) -> Result:
     data = task.source if isinstance(task.source, bytes) else _read(task.source)
     if data is None or hashlib.sha256(data).hexdigest() != task.sha256:
         return Result(task.carry, "failed", ["the RAW is missing or contradicts the ledger"])
+    if task.modes:
+        carry = advance(task.modes, task.options, task.carry, new_connection=True)
+        task = replace(task, carry=carry, new_connection=False)
     if not task.folder:
         return Result(advance(data, task.options, task.carry, new_connection=task.new_connection))
 

@@ -71,7 +71,7 @@ class PrinterCheck:
             second = wire.second_connection(printer, bool(direct.replies), patience)
         detail = f"accepts again {milliseconds(pause)} after a close"
         if pause > REFUSAL_SECONDS:
-            detail += ", longer than the proxy waits for a refusing printer: consider store_forward"
+            detail += ": tickets wait for that, and it is seldom asked about its paper"
         yield self._found("reconnecting", "warning" if pause > REFUSAL_SECONDS else "ok", detail)
         yield self._found("second connection", "ok", str(second))
 
@@ -113,7 +113,7 @@ class PrinterCheck:
             yield self._print_twice()
 
     def _compare(self, direct: Exchange) -> Finding:
-        # Wait only for what is known to come: while we linger, the proxy turns live tills away.
+        # Wait only for what is known to come: while we linger, tills wait.
         brisk = replace(self._patience, greeting=self._patience.reply if direct.greeting else 0)
         relayed = wire.exchange(self._proxy, wire.STATUS_REQUESTS[: len(direct.replies)], brisk)
         lost_fin = direct.ending is Ending.FIN and relayed.ending is not Ending.FIN

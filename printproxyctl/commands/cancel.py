@@ -2,8 +2,8 @@ from typing import Annotated
 
 import typer
 
+from printproxy.archive import queue
 from printproxy.archive.changes import signature
-from printproxy.spooler import queue
 from printproxyctl.output import JobId, say
 from printproxyctl.site import open_site
 
@@ -13,7 +13,7 @@ def command(
     job: JobId,
     reason: Annotated[str, typer.Option(help="Why, for the ledger.")] = "",
 ) -> None:
-    """Take a job out of the store_forward queue. It stays archived, and `retry` puts it back."""
+    """Take a job out of the queue. It stays archived, and in store_forward `retry` puts it back."""
     signed = signature(reason)
     site = open_site(ctx, writing=True)
     entry = site.find(job)

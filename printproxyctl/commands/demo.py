@@ -12,6 +12,7 @@ from printproxy import extras
 from printproxy.archive.layout import CLEAN_TEXT, PDF, RAW
 from printproxy.archive.verify import verify
 from printproxy.console.access import Access
+from printproxy.control.client import check_printer
 from printproxy.errors import PrintProxyError
 from printproxyctl import tickets
 from printproxyctl.commands.verify import say_report
@@ -79,7 +80,6 @@ def _print_and_show(box: Sandbox) -> None:
 
 def _keep_serving(box: Sandbox) -> None:
     settings = box.site.settings
-    _ask_about_paper(box)
     places = " or ".join(f"{route.listen} ({route.name})" for route in settings.proxy_configs)
     say(f"Still serving. Point a POS on this machine at {places}.")
     with suppress(KeyboardInterrupt), ExitStack() as running:
@@ -94,14 +94,7 @@ def _keep_serving(box: Sandbox) -> None:
                 has_paper = not has_paper
                 box.printers[0].set_paper("ok" if has_paper else "out")
                 say(f"The kitchen's printer {'has paper again' if has_paper else 'has no paper'}.")
-                _ask_about_paper(box)
+                check_printer(settings, settings.proxy_configs[0].id)  # sooner than the next probe
             else:
                 _print(box)
         box.daemon.wait()
-
-
-def _ask_about_paper(box: Sandbox) -> None:
-    """As many tills do. The proxy only overhears the answer."""
-    for route in box.site.settings.proxy_configs:
-        with suppress(OSError), closing(Network(*route.listen, timeout=2)) as printer:
-            printer.paper_status()

@@ -10,6 +10,7 @@ from printproxy import clock
 from printproxy.archive import reader
 from printproxy.archive.job import State
 from printproxy.archive.listing import Entry, newest_of_all
+from printproxy.control.client import waiting_in_spool
 from printproxy.period import Period
 from printproxyctl.output import AsJson, Printer, Since, Until, say, say_json, say_table
 from printproxyctl.site import Site, open_site
@@ -49,6 +50,7 @@ def command(
     most = limit if limit is not None or as_json or since else TABLE_ROWS
     newest = filter(is_wanted, newest_of_all(site.layouts(printer), site.keyring))
     entries = list(islice(newest, most or None))[::-1]
+    entries += filter(is_wanted, waiting_in_spool(site.settings, site.layouts(printer)))
     if as_json:
         say_json([entry.to_fields() for entry in entries])
     elif entries:
@@ -60,10 +62,11 @@ def command(
 
 
 def _row(site: Site, entry: Entry) -> list[object]:
-    job, repeats = entry.job, len(entry.history[0].fields.get("repeats", ()))
+    job, repeats = entry.job, entry.repeats
     label = site.settings.printer_label(entry.layout.name)
     notes = [
         job.alert and (job.error or job.boundary_reason),
+        (job.retry_allowed or not entry.history) and "waiting: do not reprint",
         not entry.prints and "prints nothing",
         repeats and f"and {repeats} like it",
         entry.deleted and "files deleted by retention",

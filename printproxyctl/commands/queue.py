@@ -3,19 +3,22 @@ import typer
 from printproxy import clock
 from printproxy.archive.job import STORE_FORWARD
 from printproxy.archive.open_jobs import OpenJobs
+from printproxy.control.client import waiting_in_spool
 from printproxyctl.output import AsJson, Printer, say, say_json, say_table
 from printproxyctl.site import open_site
 
 
 def command(ctx: typer.Context, printer: Printer = None, as_json: AsJson = False) -> None:
-    """List the store_forward jobs that wait to be sent, in order, or wait for a decision."""
+    """List the jobs that wait to be sent, in order, or in store_forward for a decision."""
     site = open_site(ctx)
     waiting = [
         (layout.name, job)
         for layout in site.layouts(printer)
         for job in OpenJobs(site.store(layout)).refresh().jobs.values()
-        if job.delivery_mode == STORE_FORWARD
+        if job.is_queued or job.delivery_mode == STORE_FORWARD
     ]
+    in_spool = waiting_in_spool(site.settings, site.layouts(printer))
+    waiting += [(entry.layout.name, entry.job) for entry in in_spool]
     if as_json:
         say_json([{**vars(job), "printer": name} for name, job in waiting])
     elif waiting:

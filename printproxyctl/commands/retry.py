@@ -2,10 +2,10 @@ from typing import Annotated
 
 import typer
 
+from printproxy.archive import queue
 from printproxy.archive.changes import signature
 from printproxy.archive.job import STORE_FORWARD, State
 from printproxy.errors import PrintProxyError, UsageError
-from printproxy.spooler import queue
 from printproxyctl.output import counted, say
 from printproxyctl.site import open_site
 

@@ -9,7 +9,7 @@ from printproxyctl.output import AsJson, counted, say, say_json, say_table
 from printproxyctl.site import open_site
 
 MOST_PROBLEMS = 20
-HEADINGS = ["Route", "Name", "Tills print to", "Printer", "State", "Paper", "Clients", "Queued"]
+HEADINGS = ["Route", "Name", "Tills print to", "Printer", "State", "Paper", "Clients", "Waiting"]
 
 
 def command(ctx: typer.Context, as_json: AsJson = False) -> None:
@@ -40,8 +40,6 @@ def _describe(status: SiteStatus) -> None:
         say(f"The archive passed its check of {clock.local(verified.at)}.")
     say_table(HEADINGS, map(_row, status.routes))
     say()
-    if any(each.state == "ready" and not each.health for each in status.routes):
-        say("A printer reports its paper only if a till asks. `test-printer` asks it directly.")
     for problem in status.problems[:MOST_PROBLEMS]:
         say(f"ALERT  {problem.message}")
     if more := len(status.problems[MOST_PROBLEMS:]):
@@ -55,4 +53,4 @@ def _describe(status: SiteStatus) -> None:
 def _row(each: RouteStatus) -> list[object]:
     route, clients = each.route, (each.live or {}).get("clients")
     places = [route.id, route.name, route.listen, route.printer]
-    return [*places, each.state, each.paper, clients, each.queued]
+    return [*places, each.state, each.paper, clients, each.waiting]

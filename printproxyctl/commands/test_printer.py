@@ -1,16 +1,21 @@
 import socket
 import time
+from contextlib import suppress
 from typing import Annotated
 
 import typer
 
-from printproxy.control.client import borrowed_printer
+from printproxy.archive.records import Fields
+from printproxy.control.client import check_printer
 from printproxy.errors import PrintProxyError
+from printproxy.printers import health, requests
+from printproxy.printers.conversation import Conversation
+from printproxy.printers.health import WORDING, Condition
 from printproxy.settings import ProxyConfig, Settings, load_settings
 from printproxy.settings.proxy import ZPL_PROFILE
-from printproxyctl.output import Printer, say
+from printproxyctl.output import Printer, counted, say
 
-STATUS_REQUEST, ANSWER_SECONDS, OFFLINE_BIT = b"\x10\x04\x01", 2, 0x08
+ANSWER_SECONDS, STUCK_SECONDS = 2, 2
 
 
 def command(
@@ -18,15 +23,12 @@ def command(
     which: Annotated[str | None, typer.Argument(metavar="[PRINTER]")] = None,
     printer: Printer = None,
 ) -> None:
-    """Connect to each printer directly and ask for its status. Prints no paper.
-
-    A running proxy makes its tills wait meanwhile.
-    """
+    """Ask each printer for its status now. Prints no paper. Exits 1 if one cannot print."""
     settings, wanted = load_settings(ctx.obj), which or printer
     all_well = True
     for route in [settings.route(wanted)] if wanted else settings.proxy_configs:
         try:
-            verdict = _ask(settings, route)
+            verdict = _judge(route, check_printer(settings, route.id) or _ask(settings, route))
         except OSError as error:
             verdict, all_well = f"UNREACHABLE ({error.strerror or error})", False
         except PrintProxyError as error:
@@ -36,25 +38,44 @@ def command(
         raise typer.Exit(1)
 
 
-def _ask(settings: Settings, route: ProxyConfig) -> str:
-    with (
-        borrowed_printer(settings, route.id),
-        socket.create_connection(route.printer, settings.connect_timeout) as sock,
-    ):
-        if route.profile == ZPL_PROFILE:
-            return "reachable"
-        began = time.monotonic()
-        sock.settimeout(ANSWER_SECONDS)
-        sock.sendall(STATUS_REQUEST)
-        while time.monotonic() - began < ANSWER_SECONDS:
-            try:
-                if not (reply := sock.recv(1)):
-                    break
-            except TimeoutError:
-                break
-            if reply[0] & 0x93 != 0x12:
-                continue  # a greeting or an automatic status, not our answer
-            if reply[0] & OFFLINE_BIT:
-                raise PrintProxyError("OFFLINE: check its paper and its cover")
-            return f"reachable and online (answered in {(time.monotonic() - began) * 1000:.0f} ms)"
+def _judge(route: ProxyConfig, report: Fields) -> str:
+    if report.get("reachable") is False:
+        raise PrintProxyError(f"UNREACHABLE ({report['printer_error']})")
+    troubles = [Condition(name) for name in report["troubles"]]
+    faults = [WORDING[each] for each in troubles if each is not Condition.PAPER_LOW]
+    if report.get("longest_wait", 0) >= STUCK_SECONDS:
+        faults.append(f"{counted(report['waiting'], 'ticket')} waiting")
+    elif report.get("not_reading_for"):
+        faults.append("not reading what it is sent")
+    if faults:
+        raise PrintProxyError(f"OFFLINE ({', '.join(faults)}): check its paper and its cover")
+    if not report["was_asked"]:
+        return "reachable; a till is in the middle of a ticket, so it was not asked"
+    if (seconds := report["answer_seconds"]) is not None:
+        low = ", paper low" * (Condition.PAPER_LOW in troubles)
+        return f"reachable and online (answered in {seconds * 1000:.0f} ms){low}"
+    if route.profile == ZPL_PROFILE:
+        return "reachable"
     return "reachable, but it does not answer status requests"
+
+
+def _ask(settings: Settings, route: ProxyConfig) -> Fields:
+    """With the daemon stopped, there is nobody to ask but the printer itself."""
+    found: health.Health = {}
+    conversation, seconds = Conversation(), None
+    questions = (requests.ASK_ONLINE, requests.ASK_PAPER, requests.ASK_CAUSE)
+    with socket.create_connection(route.printer, settings.connect_timeout) as sock:
+        for request in questions if route.profile != ZPL_PROFILE else ():
+            conversation.sent(request, began := time.monotonic())
+            sock.settimeout(ANSWER_SECONDS)
+            sock.sendall(request)
+            with suppress(TimeoutError):
+                while time.monotonic() - began < ANSWER_SECONDS and (reply := sock.recv(64)):
+                    conversation.received(reply, time.monotonic())
+                    if conversation.has_real_time_answer:
+                        break
+            if not conversation.has_real_time_answer:
+                break
+            seconds = time.monotonic() - began if seconds is None else seconds
+            health.learn(found, request, conversation.reply, began)
+    return {"troubles": list(health.troubles(found)), "was_asked": True, "answer_seconds": seconds}

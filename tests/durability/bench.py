@@ -15,11 +15,11 @@ from pathlib import Path
 import pytest
 import structlog
 import uvloop
+from printproxy.spooler.queue import backlog
 
 from printproxy.archive.job import DUPLEX
 from printproxy.archive.storage import Reserve, exclusive_use
 from printproxy.route import PrintProxyService
-from printproxy.spooler.queue import backlog
 from tests.durability.medium import FATES, Medium
 from tests.durability.promises import assert_promises, assert_verifies
 from tests.durability.recorder import Facts, Recorder, Step

@@ -10,9 +10,9 @@ from contextlib import suppress
 from itertools import count
 
 import pytest
+from printproxy.spooler.queue import backlog
 
 from printproxy.archive.job import DUPLEX
-from printproxy.spooler.queue import backlog
 from tests.durability.promises import assert_promises, assert_verifies
 from tests.durability.scenarios import MODES
 from tests.rig import eventually, read_all, receipt

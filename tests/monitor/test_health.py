@@ -3,9 +3,9 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from printproxy.monitor.health import FORGOTTEN_AFTER, Condition, read_health, troubles
 
 from emulator.status import Sensors
-from printproxy.monitor.health import FORGOTTEN_AFTER, Condition, read_health, troubles
 
 ONLINE, CAUSE, ERRORS, PAPER = "100401", "100402", "100403", "100404"
 

@@ -1,6 +1,7 @@
 import io
 
 import pytest
+from printproxy.spooler.queue import backlog
 
 from printproxy.archive.job import STORE_FORWARD, State
 from printproxy.archive.keys import load_keyring
@@ -10,7 +11,6 @@ from printproxy.offsite.bucket import Bucket, StoreError
 from printproxy.offsite.history import read_history
 from printproxy.offsite.shipment import Shipment
 from printproxy.proof import signing
-from printproxy.spooler.queue import backlog
 from tests.proof.shop import ctl, said
 from tests.rig import receipt
 

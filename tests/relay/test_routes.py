@@ -9,10 +9,10 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
+from printproxy.relay.duplex import Duplex
 
 from printproxy import service, supervisor
 from printproxy.errors import PrintProxyError
-from printproxy.relay.duplex import Duplex
 from tests.rig import POLL, READY, Proxy, eventually, receipt
 
 

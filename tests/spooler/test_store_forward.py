@@ -3,8 +3,8 @@ import random
 from functools import partial
 
 import pytest
-
 from printproxy.spooler import sender
+
 from tests.rig import POLL, eventually, read_all, receipt
 
 BIG = b"x" + random.Random(3).randbytes(3_000_000).replace(b"\x10", b"").replace(b"\x1d", b"")

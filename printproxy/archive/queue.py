@@ -1,10 +1,8 @@
-"""The life of a store_forward job. The ledger is the queue; nothing else holds its state.
+"""What an operator can do to the queue: the jobs in the ledger that wait to be sent.
 
 `SENDING` is durable before the first byte leaves. So before it, sending again is always safe and
 happens by itself; from it on, the printer may have the job, and only a person can ask again.
 """
-
-from typing import Any
 
 from printproxy.archive.changes import record_change
 from printproxy.archive.job import SENDABLE, STORE_FORWARD, Job, State
@@ -14,40 +12,7 @@ from printproxy.archive.records import Fields
 from printproxy.archive.store import Store
 from printproxy.errors import ConfigError, PrintProxyError
 
-NEXT = {
-    State.QUEUED: {State.SEND_ARMED, State.QUARANTINED},
-    State.SEND_ARMED: {State.SENDING, State.FAILED_BEFORE_SEND, State.QUARANTINED},
-    State.FAILED_BEFORE_SEND: {State.SEND_ARMED, State.QUARANTINED},
-    State.SENDING: {State.SENT_UNCONFIRMED, State.UNKNOWN_PRINT_STATE, State.FAILED_BEFORE_SEND},
-}
 MAYBE_PRINTED = {State.SENT_UNCONFIRMED, State.UNKNOWN_PRINT_STATE}
-
-
-class Queue:
-    """The sender's view. These calls block."""
-
-    def __init__(self, store: Store) -> None:
-        self.store = store
-        self._open = OpenJobs(store)
-
-    def waiting(self) -> list[Job]:
-        return [job for job in self._open.refresh().queue if job.delivery_mode == STORE_FORWARD]
-
-    def move(self, job_id: str, state: State, **facts: Any) -> bool:
-        """False if an operator has moved the job elsewhere meanwhile."""
-        with self.store.committing() as commit:
-            job = self._open.refresh().jobs.get(job_id)
-            cancelled = job and job.state in SENDABLE and not job.retry_allowed
-            if not job or cancelled or state not in NEXT.get(job.state, ()):
-                return False
-            alert = state in (State.UNKNOWN_PRINT_STATE, State.QUARANTINED)
-            changes = {"state": state, "retry_allowed": state in SENDABLE, "alert": alert, **facts}
-            if state in (State.SEND_ARMED, State.SENDING):
-                # Over in a moment, so the metadata file is not rewritten for them.
-                commit.record("state", {"job_id": job_id, "changes": changes})
-            else:
-                record_change(commit, "state", job, changes)
-        return True
 
 
 def retry(store: Store, job_id: str, signature: Fields, *, confirm_unknown: bool) -> Job:
@@ -71,9 +36,7 @@ def retry(store: Store, job_id: str, signature: Fields, *, confirm_unknown: bool
         known = OpenJobs(store).refresh().jobs.get(job_id)
         if known and known.state is State.SENDING:
             raise PrintProxyError(f"job {job_id} may be on its way: see `printproxyctl queue`")
-        # An armed job stays armed: the sender is about to send it.
-        state = job.state if job.state is State.SEND_ARMED else State.QUEUED
-        changes = {"state": state, "retry_allowed": True, "alert": False}
+        changes = {"state": State.QUEUED, "retry_allowed": True, "alert": False}
         record_change(commit, "retry", job, changes, confirm_unknown=confirm_unknown, **signature)
     return job
 
@@ -83,7 +46,9 @@ def cancel(store: Store, job_id: str, signature: Fields) -> None:
         job = find_job([store.layout], job_id, store.keyring).job
         if not job.retry_allowed:
             raise PrintProxyError(f"job {job_id} is {job.state}, and is not waiting to be sent")
-        changes = {"state": State.FAILED_BEFORE_SEND, "retry_allowed": False, "alert": False}
+        can_return = job.delivery_mode == STORE_FORWARD
+        state = State.FAILED_BEFORE_SEND if can_return else State.DUPLEX_ABORTED
+        changes = {"state": state, "retry_allowed": False, "alert": False}
         record_change(commit, "cancel", job, changes, **signature)
 
 
@@ -94,7 +59,11 @@ def backlog(store: Store) -> list[Job]:
 
 def refuse_backlog(store: Store) -> None:
     try:
-        waiting = [job for job in backlog(store) if job.retry_allowed]
+        waiting = [
+            job
+            for job in backlog(store)
+            if job.retry_allowed and job.delivery_mode == STORE_FORWARD
+        ]
     except OSError:
         return  # an unreadable ledger must not stop printing
     if waiting:

@@ -3,11 +3,11 @@
 import asyncio
 
 
-class Bell:
+class Wakeup:
     def __init__(self) -> None:
         self._waiter: asyncio.Future[None] | None = None
 
-    def ring(self) -> bool:
+    def wake(self) -> bool:
         """False if nobody was waiting."""
         if self._waiter is None or self._waiter.done():
             return False
@@ -19,7 +19,7 @@ class Bell:
         self._waiter = loop.create_future()
         if timeout is None:
             return await self._waiter
-        timer = loop.call_later(max(timeout, 0.001), self.ring)
+        timer = loop.call_later(max(timeout, 0.001), self.wake)
         try:
             return await self._waiter
         finally:

@@ -1,14 +1,14 @@
-"""A printer's condition, read from the ESC/POS status bytes that its tills asked for.
+"""A printer's condition, read from the ESC/POS status bytes that it sends.
 
 Fixed bits tell the kinds of reply apart. An automatic status (ASB) explains itself; a single byte
 means something only beside its request. Whatever is ambiguous is dropped: unknown beats wrong.
 """
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 # An older reading says nothing about now.
 FORGOTTEN_AFTER = 12 * 3600
@@ -33,14 +33,14 @@ WORDING = {
     Condition.OFFLINE: "offline",
     Condition.PAPER_LOW: "paper low",
 }
-_STOPPAGES = (Condition.PAPER_OUT, Condition.COVER_OPEN, Condition.ERROR)
+STOPPAGES = (Condition.PAPER_OUT, Condition.COVER_OPEN, Condition.ERROR)
 _ERRORS = {0x20: "needs service", 0x08: "cutter jam", 0x04: "mechanical", 0x40: "may be too hot"}
 
 
 @dataclass(frozen=True)
 class Reading:
     present: bool
-    age: float  # seconds since the printer said so
+    at: float  # when the printer said so
     detail: str = ""
 
 
@@ -74,28 +74,33 @@ _IN_TURN_REQUEST = re.compile(rb"\x1dr[\x01\x02\x04124]|\x1bv|\x1bu[\x000]|\x1dI
 _PAPER_REQUESTS = (b"\x1dr\x01", b"\x1dr1", b"\x1bv")
 
 
-def read_health(exchanges: Iterable[Mapping[str, Any]], newer_than: float) -> Health:
-    """From the daemon's samples, oldest first. `newer_than` is an age in seconds."""
-    health: Health = {}
-    for exchange in exchanges:
-        if (age := exchange["age"]) > min(newer_than, FORGOTTEN_AFTER):
+def learn(health: Health, request: bytes, reply: bytes, now: float) -> bool:
+    """Bring `health` up to date. False if the reply says nothing."""
+    statements = list(_decode(request, reply))
+    for said in statements:
+        known = health.get(said.condition)
+        if not said.outright and known and known.present and now - known.at < SAME_ROUND:
             continue
-        request, reply = (bytes.fromhex(exchange[part]) for part in ("request_hex", "reply_hex"))
-        for said in _decode(request, reply):
-            known = health.get(said.condition)
-            if not said.outright and known and known.present and known.age - age < SAME_ROUND:
-                continue
-            if known and known.present and not said.bits:
-                _forget_consequences(health, said.condition)
-            detail = said.detail or (known.detail if known else "")
-            health[said.condition] = Reading(bool(said.bits), age, detail if said.bits else "")
-    return health
+        if known and known.present and not said.bits:
+            _forget_consequences(health, said.condition)
+        detail = said.detail or (known.detail if known else "")
+        health[said.condition] = Reading(bool(said.bits), now, detail if said.bits else "")
+    return bool(statements)
+
+
+def current(health: Health, now: float) -> Health:
+    return {name: one for name, one in health.items() if now - one.at <= FORGOTTEN_AFTER}
+
+
+def kinds_of_reply(reply: bytes) -> list[str | None]:
+    """`automatic`, `real_time`, `in_turn`, or None for a named block."""
+    return [part.lastgroup for part in _REPLY.finditer(reply.translate(None, _FLOW_CONTROL))]
 
 
 def troubles(health: Health) -> Health:
     """Gravest first, and without those that another explains."""
     found = {each: health[each] for each in Condition if each in health and health[each].present}
-    if any(condition in found for condition in _STOPPAGES):
+    if any(condition in found for condition in STOPPAGES):
         found.pop(Condition.OFFLINE, None)
     if Condition.PAPER_OUT in found:
         found.pop(Condition.PAPER_LOW, None)
@@ -104,7 +109,7 @@ def troubles(health: Health) -> Health:
 
 def _forget_consequences(health: Health, over: Condition) -> None:
     """An empty roll also reads as low and offline, which no till need ask about again."""
-    consequences = [Condition.OFFLINE] if over in _STOPPAGES else []
+    consequences = [Condition.OFFLINE] if over in STOPPAGES else []
     if over is Condition.PAPER_OUT:
         consequences.append(Condition.PAPER_LOW)
     for condition in consequences:
@@ -151,7 +156,7 @@ def _real_time(kind: int, status: int) -> Iterator[_Said]:
     if kind == 1:
         yield _Said(Condition.OFFLINE, status & 0x08 and not status & 0x40)
         if not status & 0x08:
-            yield from (_Said(condition, 0, outright=False) for condition in _STOPPAGES)
+            yield from (_Said(condition, 0, outright=False) for condition in STOPPAGES)
     elif kind == 2:
         yield _Said(Condition.COVER_OPEN, status & 0x04)
         yield _Said(Condition.ERROR, status & 0x40)

@@ -1,0 +1,126 @@
+"""All that is known of one printer. The daemon keeps it, and everyone else reads its report.
+
+Probes, tills' own status requests and `test-printer` all feed it. Times are monotonic, and given
+by the caller.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+from printproxy import clock
+from printproxy.printers import health
+from printproxy.printers.health import STOPPAGES, Condition, Health
+from printproxy.printers.modes import Modes
+
+MOST_UNANSWERED = 2
+# A printer that was away for this long may have been replaced.
+REPLACED_AFTER = 120
+# Paper that is first missed this long after a ticket says nothing about that ticket.
+STOPPED_WITHIN = 60
+BYTES_A_SECOND, SHORTEST_PRINT, LONGEST_PRINT = 2000, 0.25, 2.0
+
+
+@dataclass
+class Habits:
+    """How the printer takes probes."""
+
+    answers: bool = False  # it has answered a status request
+    unanswered: int = 0  # probes that it ignored, and may have printed
+    sends_fin: bool = False
+    refusals: int | None = None  # probes in a row after which it refused a connection
+
+    @property
+    def may_be_asked(self) -> bool:
+        return self.answers or self.unanswered < MOST_UNANSWERED
+
+
+class PrinterState:
+    def __init__(self, now: float) -> None:
+        self.reachable: bool | None = None
+        self.error: str | None = None
+        self.refuses = False  # as opposed to being silent
+        self.since = clock.stamp()
+        self.seen_at = now
+        self.health: Health = {}
+        self.not_reading_since: float | None = None
+        self.habits = Habits()
+        self.modes = Modes()
+        self.modes_set_by: str | None = None  # a session's id
+        # Jobs that it has taken and has not been seen ready after, with when each should be out.
+        self.in_memory: dict[str, float] = {}
+        self._lost_jobs: list[tuple[str, str]] = []
+
+    @property
+    def stoppage(self) -> str | None:
+        """Why it is not printing what it takes, if that is known."""
+        for condition in health.troubles(self.health):
+            if condition in (*STOPPAGES, Condition.OFFLINE):
+                return health.WORDING[condition]
+        return None if self.not_reading_since is None else "not reading"
+
+    def found(self, now: float) -> None:
+        if self.reachable is False:
+            self.health, self.not_reading_since = {}, None
+            if now - self.seen_at >= REPLACED_AFTER:
+                self.habits = Habits()
+        if not self.reachable:
+            self.reachable, self.since = True, clock.stamp()
+        self.error, self.seen_at = None, now
+
+    def lost(self, error: str, *, refuses: bool) -> None:
+        self.may_have_restarted()
+        if self.reachable is not False:
+            self.reachable, self.since = False, clock.stamp()
+        self.error, self.refuses = error, refuses
+
+    def may_have_restarted(self) -> None:
+        self.modes, self.modes_set_by = Modes(), None
+        if stoppage := self.stoppage:
+            self._lost_jobs += [(job_id, stoppage) for job_id in self.in_memory]
+            self.in_memory.clear()
+
+    def heard(self, request: bytes, reply: bytes, now: float) -> None:
+        self._forget_printed(now)
+        self.not_reading_since = None
+        if not health.learn(self.health, request, reply, now):
+            return
+        self.habits.answers = True
+        if not self.stoppage:
+            self.in_memory = {job: due for job, due in self.in_memory.items() if due > now}
+
+    def stopped_reading(self, now: float) -> None:
+        self._forget_printed(now)
+        self.not_reading_since = self.not_reading_since or now
+
+    def took(self, job_id: str, size: int, at: float) -> None:
+        """It has acknowledged all of a job that prints."""
+        self._forget_printed(at)
+        printing_time = min(max(size / BYTES_A_SECOND, SHORTEST_PRINT), LONGEST_PRINT)
+        was_seen = any(reading.at >= at + printing_time for reading in self.health.values())
+        if self.stoppage or not was_seen:
+            self.in_memory[job_id] = at + printing_time
+        if self.reachable is False:
+            self.may_have_restarted()
+
+    def take_lost_jobs(self) -> list[tuple[str, str]]:
+        """Those that were only in its memory when it went away, each with why."""
+        lost, self._lost_jobs = self._lost_jobs, []
+        return lost
+
+    def report(self, now: float) -> dict[str, Any]:
+        current = health.current(self.health, now) if self.reachable else {}
+        return {
+            "reachable": self.reachable,
+            "reachable_since": self.since,
+            "printer_error": self.error,
+            "health": {
+                name: {"present": one.present, "age": round(now - one.at, 3), "detail": one.detail}
+                for name, one in current.items()
+            },
+            "troubles": list(health.troubles(current)),
+        }
+
+    def _forget_printed(self, now: float) -> None:
+        if self.in_memory and not self.stoppage:
+            recent = now - STOPPED_WITHIN
+            self.in_memory = {job: due for job, due in self.in_memory.items() if due > recent}

@@ -1,0 +1,64 @@
+"""Carries what is known of a printer over a restart, in a file in its spool folder.
+
+It is never flushed by itself. Losing it costs only what the next probes learn again, and the alert
+for a ticket that was in the memory of a printer without paper.
+"""
+
+import json
+import time
+from contextlib import suppress
+from dataclasses import asdict
+from pathlib import Path
+
+from printproxy.archive import disk
+from printproxy.printers.health import Condition, Reading
+from printproxy.printers.state import MOST_UNANSWERED, Habits, PrinterState
+
+NAME, FORMAT = "printer.json", 1
+
+
+def summary(state: PrinterState) -> object:
+    """It differs whenever the state is worth saving again."""
+    conditions = {name: reading.present for name, reading in state.health.items()}
+    return asdict(state.habits), conditions, list(state.in_memory), state.reachable
+
+
+def encode(state: PrinterState) -> bytes:
+    to_wall = time.time() - time.monotonic()
+    stored = {
+        "v": FORMAT,
+        "habits": asdict(state.habits),
+        "seen_at": state.seen_at + to_wall,
+        "health": {
+            name: [reading.present, reading.at + to_wall, reading.detail]
+            for name, reading in state.health.items()
+        },
+        "in_memory": {job_id: due + to_wall for job_id, due in state.in_memory.items()},
+    }
+    return json.dumps(stored).encode()
+
+
+def save(spool: Path, encoded: bytes) -> None:
+    with suppress(OSError):
+        disk.replace_cache(spool / NAME, encoded)
+
+
+def load(spool: Path) -> PrinterState:
+    state = PrinterState(-float(1 << 40))  # with no file, it has never been seen
+    with suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
+        stored = json.loads(disk.read_file(spool / NAME))
+        if stored["v"] == FORMAT:
+            state.habits = Habits(**stored["habits"])
+            # It may have been too busy to answer, so each start gives it one more chance.
+            state.habits.unanswered = min(state.habits.unanswered, MOST_UNANSWERED - 1)
+            state.seen_at = monotonic_of(stored["seen_at"])
+            state.health = {
+                Condition(name): Reading(present, monotonic_of(at), detail)
+                for name, (present, at, detail) in stored["health"].items()
+            }
+            state.in_memory = {job: monotonic_of(due) for job, due in stored["in_memory"].items()}
+    return state
+
+
+def monotonic_of(wall_time: float) -> float:
+    return time.monotonic() - max(time.time() - wall_time, 0)
