@@ -73,7 +73,9 @@ class PrintProxyService:
         try:
             had_tickets = await self._in_archive_thread(self._archivist.start)
             self._queue.follow(await self._in_archive_thread(self._archivist.queue))
-            self._context.line.is_open, self._has_started = not had_tickets, True
+            self._has_started = True
+            if not had_tickets:
+                self._context.line.open()
             async with asyncio.TaskGroup() as tasks:
                 chores = [tasks.create_task(work) for work in (self._archive(), self._relay.run())]
                 await self._keep_door()
@@ -206,7 +208,8 @@ class PrintProxyService:
             arrived.clear()
             has_more, queue = await self._in_archive_thread(self._archive_step)
             self._queue.follow(queue)
-            self._context.line.is_open |= not has_more or bool(self._archivist.delay)
+            if not has_more or self._archivist.delay:
+                self._context.line.open()
             self._changed.wake()
             if not has_more:
                 with suppress(TimeoutError):

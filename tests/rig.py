@@ -20,6 +20,7 @@ from printproxy.archive.verify import verify
 from printproxy.control.client import daemon_status
 from printproxy.settings import load_settings
 from printproxy.settings.template import spell
+from printproxy.status import site_status
 from tests.programs import SCRIPTS
 
 POLL, READY = b"\x10\x04\x01", b"\x12"
@@ -29,6 +30,11 @@ PATIENCE = 30
 def receipt(title, rows=10):
     items = "".join(f"1 x Piatto {n:<20}{n:>5},00\n" for n in range(rows))
     return b"\x1b@" + f"{title}\n{items}".encode() + b"\x1bd\x04\x1dV\x00"
+
+
+def half_of(ticket):
+    """Its start and its rest: a till that has sent the start is in the middle of it."""
+    return ticket[: len(ticket) // 2], ticket[len(ticket) // 2 :]
 
 
 def eventually(condition, timeout=PATIENCE):
@@ -183,6 +189,13 @@ class Proxy:
 
         eventually(lambda: len(done()) >= count, 120)
         return done()
+
+    def problems(self):
+        return site_status(self.settings, load_keyring(self.settings)).problems
+
+    def alerts(self):
+        """The kinds of problem, but for low disk space, with which tests pause rendering."""
+        return sorted(each.kind for each in self.problems() if each.kind != "low_disk")
 
     def findings(self):
         return verify(self.settings, load_keyring(self.settings)).findings

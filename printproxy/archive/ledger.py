@@ -76,10 +76,12 @@ class Ledger:
             self.append("recovered", {"torn_bytes": found.torn})
 
     def _drop_torn_bytes(self) -> None:
-        """Written over instead, a second crash could blend them with a record into a forgery."""
+        """Written over instead, a second crash could blend them with a record into a forgery.
+
+        The next write's first flush makes this durable in time.
+        """
         with disk.writing(self._layout.ledger) as fd:
             disk.truncate(fd, self.size)
-            disk.flush(fd)
 
     def _record_break(self) -> None:
         log.error("ledger_break", printer=self._layout.name, faults=self._found.faults)

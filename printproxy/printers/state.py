@@ -108,7 +108,7 @@ class PrinterState:
         return lost
 
     def report(self, now: float) -> dict[str, Any]:
-        current = health.current(self.health, now) if self.reachable else {}
+        current = {} if self.reachable is False else health.current(self.health, now)
         return {
             "reachable": self.reachable,
             "reachable_since": self.since,

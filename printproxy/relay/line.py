@@ -1,6 +1,8 @@
 """The tickets that want one printer, in order of arrival. The one being sent is among them."""
 
-from collections.abc import Iterator
+from collections import OrderedDict
+from collections.abc import Iterable, Iterator
+from itertools import count
 
 from printproxy.relay import rules
 from printproxy.relay.ticket import Ticket
@@ -12,39 +14,61 @@ class Line:
         self.changed = Wakeup()  # whoever gives out turns, or has one, waits on this
         # After a start, tickets from before it must find their places ahead of any new one.
         self.is_open = False
-        self._tickets: list[Ticket] = []
+        self._numbers = count()
+        self._places: dict[Ticket, int] = {}
+        self._tickets: OrderedDict[int, Ticket] = OrderedDict()
+        self._of_session: dict[str, OrderedDict[int, Ticket]] = {}
+        self._came_before_opening: list[int] = []
 
     def __iter__(self) -> Iterator[Ticket]:
-        return iter(self._tickets.copy())
+        return iter(list(self._tickets.values()))
 
     def __len__(self) -> int:
         return len(self._tickets)
 
     def __contains__(self, ticket: Ticket) -> bool:
-        return ticket in self._tickets
+        return ticket in self._places
 
-    def add(self, ticket: Ticket, place: int | None = None) -> None:
-        self._tickets.insert(len(self._tickets) if place is None else place, ticket)
+    def open(self) -> None:
+        if not self.is_open:
+            for place in filter(self._tickets.__contains__, self._came_before_opening):
+                self._tickets.move_to_end(place)
+            self.is_open, self._came_before_opening = True, []
+            self.changed.wake()
+
+    def add(self, ticket: Ticket, *, from_before_start: bool = False) -> None:
+        self._put(ticket, place := next(self._numbers))
+        if not (self.is_open or from_before_start):
+            self._came_before_opening.append(place)
         self.changed.wake()
 
     def replace(self, old: Ticket, new: Ticket) -> None:
-        self._tickets[self._tickets.index(old)] = new
+        self._put(new, self._places.pop(old))
 
     def remove(self, ticket: Ticket) -> None:
-        if ticket in self._tickets:
-            self._tickets.remove(ticket)
+        if (place := self._places.pop(ticket, None)) is not None:
+            del self._tickets[place], self._of_session[ticket.session_id][place]
+            if not self._of_session[ticket.session_id]:
+                del self._of_session[ticket.session_id]
             self.changed.wake()
 
     def next(self, after: Ticket | None = None) -> Ticket | None:
-        others = (ticket for ticket in self._tickets if ticket is not after)
+        others = (ticket for ticket in self._tickets.values() if ticket is not after)
         return rules.next_in_line(others) if self.is_open else None
 
     def first_of(self, session_id: str, after: Ticket | None = None) -> Ticket | None:
-        own = (one for one in self._tickets if one.session_id == session_id and one is not after)
-        return next(own, None)
+        return next((one for one in self._own(session_id) if one is not after), None)
 
     def is_wanted_by_other_than(self, session_id: str) -> bool:
-        return any(one.session_id != session_id and one.is_ready for one in self._tickets)
+        return any(one.session_id != session_id and one.is_ready for one in self._tickets.values())
 
-    def find(self, job_id: str) -> Ticket | None:
-        return next((ticket for ticket in self._tickets if ticket.job_id == job_id), None)
+    def find(self, job_id: str, session_id: str | None = None) -> Ticket | None:
+        among = self._own(session_id) if session_id else self._tickets.values()
+        return next((ticket for ticket in among if ticket.job_id == job_id), None)
+
+    def _own(self, session_id: str) -> Iterable[Ticket]:
+        return self._of_session.get(session_id, OrderedDict()).values()
+
+    def _put(self, ticket: Ticket, place: int) -> None:
+        self._places[ticket], self._tickets[place] = place, ticket
+        self._of_session.setdefault(ticket.session_id, OrderedDict())[place] = ticket

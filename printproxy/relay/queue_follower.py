@@ -17,7 +17,7 @@ class QueueFollower:
 
     def was_sealed(self, job: Job) -> None:
         if job.state in (State.QUEUED, State.QUARANTINED):
-            ticket = self._context.line.find(job.job_id)
+            ticket = self._context.line.find(job.job_id, job.session_id)
             if isinstance(ticket, ArchivedTicket):
                 ticket.job = job
 
@@ -31,7 +31,6 @@ class QueueFollower:
                 ticket.job = sendable[job_id]
             elif ticket.job and not (ticket.link or ticket.is_settling):
                 ticket.fail("cancelled")
-        place = len(known)
         for job in queue:
             if job.job_id in known or job.job_id in context.settling:
                 continue
@@ -41,9 +40,7 @@ class QueueFollower:
             elif self._is_too_late(ticket := ArchivedTicket.of(job, context), job):
                 ticket.expire()
             else:
-                # Until the line opens these are from before the start, and go ahead of new ones.
-                line.add(ticket, None if line.is_open else place)
-                place += 1
+                line.add(ticket, from_before_start=not line.is_open)
         line.changed.wake()
 
     def _is_too_late(self, ticket: ArchivedTicket, job: Job) -> bool:

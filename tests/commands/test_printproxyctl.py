@@ -80,7 +80,7 @@ def test_status_stays_at_1_until_a_stranded_ticket_is_acknowledged(make_proxy, p
     assert proxy.ctl("status").returncode == 0
     printer.power_off()
     proxy.send(receipt("Stranded"))
-    job_id = proxy.sealed(1)[0].job.job_id
+    job_id = eventually(lambda: [each.job for each in proxy.entries() if each.job.alert])[0].job_id
     proxy.stop()
     assert "not running" in proxy.ctl("status").stdout
     printer.power_on()
@@ -95,9 +95,9 @@ def test_test_printer_uses_no_paper_and_test_print_needs_confirming(make_proxy, 
     proxy = make_proxy(printer, rendering=False)
     assert "online" in proxy.ctl("test-printer").stdout
     assert proxy.ctl("test-print").returncode == 2
-    assert printer.jobs == [b"\x10\x04\x01"]
+    assert printer.paper == b""
     assert proxy.ctl("test-print", "--confirm").returncode == 0
-    assert printer.jobs[1:] == [proxy.entries()[0].raw()] and b"printproxy test" in printer.jobs[1]
+    assert printer.jobs == [proxy.entries()[0].raw()] and b"printproxy test" in printer.paper
     printer.set_paper("out")
     assert "OFFLINE" in proxy.ctl("test-printer", "proxy-001").stdout
     printer.power_off()

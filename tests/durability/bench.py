@@ -9,15 +9,15 @@ import threading
 import time
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from itertools import cycle, islice
+from itertools import cycle, dropwhile, islice
 from pathlib import Path
 
 import pytest
 import structlog
 import uvloop
-from printproxy.spooler.queue import backlog
 
 from printproxy.archive.job import DUPLEX
+from printproxy.archive.queue import backlog
 from printproxy.archive.storage import Reserve, exclusive_use
 from printproxy.route import PrintProxyService
 from tests.durability.medium import FATES, Medium
@@ -27,12 +27,14 @@ from tests.rig import PATIENCE, Proxy
 
 HURRY = {
     "printproxy.archive.archivist.FAULT_SECONDS": 0,
-    "printproxy.archive.spool.READY": 1,
+    "printproxy.archive.spool.FEWEST_READY": 1,
+    "printproxy.archive.spool.READY": 2,
+    "printproxy.relay.archived.RETRY_SECONDS": 0.01,
+    "printproxy.relay.dispatcher.LOOK_SECONDS": 0.02,
     "printproxy.relay.listener.HANDSHAKE_SECONDS": 0,
+    "printproxy.relay.relay.TICK": 0.01,
+    "printproxy.relay.spooled.HEAD_START": 0.005,
     "printproxy.route.CHECK_SECONDS": 0.02,
-    "printproxy.spooler.delivery.TICK": 0.001,
-    "printproxy.spooler.sender.FIRST_BACKOFF": 0.01,
-    "printproxy.spooler.sender.LONGEST_BACKOFF": 0.01,
 }
 
 
@@ -103,11 +105,14 @@ class Life:
         *_, last = self.moments()
         return last
 
-    def before(self, call, target, caller):
-        """The moment before the first such step."""
+    def before(self, call, target, caller, after=None):
+        """The moment before the first such step that follows any of the caller `after`."""
+        pairs = zip(self.moments(), self.steps, strict=False)
         return next(
             moment
-            for moment, step in zip(self.moments(), self.steps, strict=False)
+            for moment, step in dropwhile(
+                lambda pair: after and after not in pair[1].callers, pairs
+            )
             if step.call == call and step.target.endswith(target) and caller in step.callers
         )
 
@@ -168,8 +173,6 @@ class Bench:
 
         with explained(moment):
             life = self.record(moment, restart)
-            if self.site.settings.delivery_mode == DUPLEX:
-                assert life.facts.printed == moment.facts.printed, "something was replayed"
             self.assert_recovered(life.facts)
         return life
 
@@ -210,10 +213,10 @@ class Bench:
     async def settled(self):
         def is_idle(_):
             report = self.service.report()
-            busy = ("refusal", "clients", "unsealed", "archive_delay")
+            busy = ("refusal", "clients", "waiting", "delivering", "unsealed", "archive_delay")
             if not report["listening"] or any(report[key] for key in busy):
                 return False
-            return self.site.settings.delivery_mode == DUPLEX or not backlog(self.site.store())
+            return not backlog(self.site.store())
 
         await self.until(is_idle)
 

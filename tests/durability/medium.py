@@ -20,6 +20,7 @@ class Write(NamedTuple):
     node: int
     offset: int
     data: bytes
+    is_watched: bool = False  # its file's own flush comes next, and would report any failure
 
 
 class Resize(NamedTuple):
@@ -41,7 +42,7 @@ class Naming(NamedTuple):
 
 
 class Flush(NamedTuple):
-    node: int
+    node: int | None  # None is the whole file system
     failed: bool = False
 
 
@@ -83,6 +84,8 @@ class Medium:
             self.unflushed.append(change)
             if isinstance(change, Naming) and change.makes_folder:
                 self.folders[change.entries[0].node] = {}
+        elif change.node is None:
+            self._flush_all(change)
         elif change.node not in self.folders:
             self._flush_file(change)
         elif not change.failed:
@@ -133,6 +136,14 @@ class Medium:
                     file.write(content)
             nodes[os.stat(f"{root}/{path}").st_ino] = node
         return nodes
+
+    def _flush_all(self, flush):
+        waiting, self.unflushed = self.unflushed, []
+        for change in waiting:
+            if not flush.failed:
+                (self._name if isinstance(change, Naming) else self._change)(change)
+            elif not isinstance(change, Write) or change.is_watched:
+                self.unflushed.append(change)
 
     def _flush_file(self, flush):
         waiting, self.unflushed = self.unflushed, []

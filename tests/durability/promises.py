@@ -4,6 +4,7 @@ Tickets are told apart by their first line, so give each its own.
 """
 
 from collections import Counter, defaultdict
+from itertools import pairwise
 
 from printproxy.archive.job import DUPLEX, State
 from printproxy.archive.open_jobs import OpenJobs
@@ -40,6 +41,8 @@ def assert_promises(site, sent, printed, accepted=()):
             polls += 1 + len(entry.history[0].fields.get("repeats", ()))
             continue
         assert job.state is State.SENT_UNCONFIRMED or job.job_id in alerts, f"no alert: {job}"
+        is_whole = entry.raw() in sent
+        assert not (is_whole and job.state is State.DUPLEX_ABORTED), f"whole, but dropped: {job}"
         if job.boundary_reason != TORN:
             sessions[job.session_id].append(entry)
     assert printed.count(POLL) <= polls <= sent.count(POLL), "status requests are miscounted"
@@ -73,12 +76,13 @@ def assert_promises(site, sent, printed, accepted=()):
 
 def _assert_queue_kept(sessions, tickets, got, accepted):
     by_title = {title(parts[0].raw()): parts[0] for parts in sessions.values()}
-    assert list(got) == [name for name in by_title if name in got], "printed out of order"
+    printed = [by_title[name].job for name in got]
+    for earlier, later in pairwise(printed):
+        came_first = later.client_fin_received and later.ended_at < earlier.started_at
+        assert not came_first, f"printed out of order: {later}"
     for name, entry in by_title.items():
         assert name not in got or entry.raw() == tickets[name], f"half a job was sent: {name}"
     for name in map(title, accepted):
         assert name in by_title, f"accepted, then lost: {name}"
-        states = [
-            record.fields.get("changes", {}).get("state") for record in by_title[name].history
-        ]
-        assert State.SENDING in states, f"accepted, but never sent: {name}"
+        was_tried = by_title[name].job.state in (State.SENT_UNCONFIRMED, State.UNKNOWN_PRINT_STATE)
+        assert was_tried, f"accepted, but never sent: {name}"

@@ -60,23 +60,24 @@ class Recorder:
             patch.setattr(disk, "_durable_folders", set())  # a new process knows nothing
             for name in (
                 *("open_to_write", "write", "truncate", "allocate", "flush", "flush_folder"),
-                *("rename", "remove", "make_folder", "remove_folder"),
+                *("flush_all", "rename", "remove", "make_folder", "remove_folder"),
             ):
                 patch.setattr(disk, name, self._in_turn(getattr(self, f"_{name}"), name))
-            write, append = Capture.write, Ledger.append
+            write, append = Capture.write, Ledger.write
 
             def store(capture, data, state):
                 if extent := write(capture, data, state):
                     self.learn("stored", data)
                 return extent
 
-            def record(ledger, kind, fields):
-                appended = append(ledger, kind, fields)
-                self.learn("recorded", appended.line)
+            def record(ledger):
+                appended = append(ledger)
+                for each in appended:
+                    self.learn("recorded", each.line)
                 return appended
 
             patch.setattr(Capture, "write", store)
-            patch.setattr(Ledger, "append", record)
+            patch.setattr(Ledger, "write", record)
             yield self
 
     def _in_turn(self, noted, name):
@@ -99,7 +100,8 @@ class Recorder:
     def _write(self, real, fd, data, offset):
         done = data[: len(data) // 2] if self._is_failing else data
         real(fd, done, offset)
-        self._note(Write(self._node(fd), offset, bytes(done)), "write", fd, then_fail=True)
+        write = Write(self._node(fd), offset, bytes(done), "Slot.append" in _callers())
+        self._note(write, "write", fd, then_fail=True)
 
     def _truncate(self, real, fd, size):
         self._may_fail()
@@ -110,6 +112,9 @@ class Recorder:
 
     def _flush(self, _, fd):
         self._note(Flush(self._node(fd), self._is_failing), "flush", fd, then_fail=True)
+
+    def _flush_all(self, _, fd):
+        self._note(Flush(None, self._is_failing), "flush", self._root, then_fail=True)
 
     def _flush_folder(self, _, folder):
         if folder.is_relative_to(self._root):

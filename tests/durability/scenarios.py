@@ -1,6 +1,9 @@
 """What the tills do while the steps are recorded."""
 
+import pytest
+
 from printproxy.archive.job import DUPLEX, STORE_FORWARD
+from printproxy.archive.queue import backlog
 from tests.rig import POLL, receipt
 
 MODES = [DUPLEX, STORE_FORWARD]
@@ -38,8 +41,27 @@ async def two_tills(bench):
     await bench.hang_up(first, FIRST)
 
 
+async def a_long_wait(bench, ticket=SECOND):
+    """It waits for long enough to be queued in the ledger, and is sent from there."""
+    async with bench.service.borrow():
+        await _queued_in_ledger(bench, ticket)
+
+
+async def _queued_in_ledger(bench, ticket):
+    def is_queued(_):
+        has_failed = bench.service.report()["counters"].get("reset_storage_error")
+        return has_failed or backlog(bench.site.store())
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("printproxy.relay.rules.LONG_WAIT", 0)
+        bench.till(ticket).close()
+        await bench.until(is_queued)
+
+
 async def a_shift(bench):
     await two_tills(bench)
+    await bench.settled()
+    await a_long_wait(bench, THIRD)
     await bench.settled()
     await bench.hang_up(bench.till(LONG), LONG)  # in a slot that has been used before
     for _ in range(3):  # the last two share a record

@@ -12,7 +12,7 @@ import pytest
 
 from printproxy.archive.job import DUPLEX, STORE_FORWARD
 from tests.durability.medium import FATES, Fate
-from tests.durability.scenarios import a_shift, one_after_another
+from tests.durability.scenarios import a_long_wait, a_shift, one_after_another
 
 
 class Flushes(NamedTuple):
@@ -29,12 +29,29 @@ def first_life(bench):
 
 
 def after_a_kill(bench):
-    return bench.recover(first_life(bench).before("flush", "manifest.jsonl", "seal").killed())
+    """A command comes first, and flushes nothing but the ledger."""
+    sealing = first_life(bench).before(
+        "flush", "manifest.jsonl", "Archivist._record", "Slot.append"
+    )
+    return bench.record(sealing.killed(), bench.site.store().settle)
 
 
-def after_a_torn_record(bench):
-    sealing = first_life(bench).before("flush", "manifest.jsonl", "seal")
-    return bench.recover(sealing.cut(Fate("start", "kept")))
+def before_any_record(bench):
+    """Or the flush that goes with the record of the start would do the work of the spool's own."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("printproxy.archive.archivist.Archivist.note", lambda *_, **__: None)
+        return first_life(bench)
+
+
+def with_no_slot_ready(bench):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("printproxy.archive.spool.FEWEST_READY", 0)
+        patch.setattr("printproxy.archive.spool.READY", 0)
+        return first_life(bench)
+
+
+def queued(bench):
+    return bench.live(a_long_wait)
 
 
 class Case(NamedTuple):
@@ -45,44 +62,35 @@ class Case(NamedTuple):
     mode: str = DUPLEX
 
 
-DATA, NAMES, ORDER = Fate("dropped", "kept"), Fate("kept", "dropped"), Fate("kept", "newest")
+DATA, NAMES = Fate("dropped", "kept"), Fate("kept", "dropped")
 LOST, TAMPERED = "not archived|lost", "looks like tampering"
-PRINTER = r"jobs/[^/]+"
+PRINTER, ALL = r"jobs/[^/]+", r"^\."
 NEEDED = {
     "a client's bytes": Case(Flushes("Slot.append", "tmp"), LOST, DATA),
-    "a new slot's name": Case(Flushes("Slot.create", "receiving"), LOST, NAMES),
-    "a reused slot's name": Case(Flushes("Slot.recycled", "receiving"), LOST, NAMES),
-    "the spool's folders": Case(Flushes("ensure_folder", r"spool.*|\."), LOST, NAMES),
-    "the archive's folders": Case(Flushes("ensure_folder", "jobs.*"), f"{LOST}|{TAMPERED}", NAMES),
-    "a staged RAW": Case(Flushes("Commit.stage", "raw.staged"), TAMPERED, DATA),
-    "staged metadata": Case(Flushes("Commit.stage", "json.staged"), TAMPERED, DATA),
-    "the staged names": Case(Flushes("Commit.record", "staging"), TAMPERED, NAMES),
-    "a record": Case(Flushes("Ledger.append", "jsonl"), f"{LOST}|{TAMPERED}", DATA),
+    "new slots' names": Case(Flushes("Spool.refill", ALL), LOST, NAMES, before_any_record),
+    "a late slot's name": Case(
+        Flushes("Slot.append", "receiving"), LOST, NAMES, with_no_slot_ready
+    ),
+    "staged files": Case(Flushes("Ledger.write", ALL), TAMPERED, DATA),
+    "staged names": Case(Flushes("Ledger.write", ALL), f"{LOST}|{TAMPERED}", NAMES),
+    "a record": Case(Flushes("Ledger.write", "jsonl"), f"{LOST}|{TAMPERED}", DATA),
     "the ledger's name": Case(Flushes("Ledger._write", PRINTER), f"{LOST}|{TAMPERED}", NAMES),
-    "the head": Case(Flushes("Ledger._write_head", "head"), TAMPERED, DATA),
-    "the first head's name": Case(Flushes("Ledger._mend", PRINTER), TAMPERED, ORDER),
+    "the first head": Case(Flushes("Ledger._mend", "head"), TAMPERED, DATA),
     "a dead writer's record": Case(
         Flushes("Ledger._write_again", "jsonl"), TAMPERED, DATA, after_a_kill
     ),
-    "removing a torn record": Case(
-        Flushes("Ledger._drop_torn_bytes", "jsonl"),
-        TAMPERED,
-        Fate("end", "kept"),
-        after_a_torn_record,
-    ),
     "a step of the queue": Case(
-        Flushes("Queue.move", "jsonl"),
-        "printed twice|a record was lost",
+        Flushes("Ledger.write", "jsonl"),
+        f"printed twice|a record was lost|{TAMPERED}",
         FATES[0],
-        mode=STORE_FORWARD,
+        queued,
+        STORE_FORWARD,
     ),
 }
-# No promise rests on these, as long as a rename is atomic.
+# No promise rests on these.
 SPARE = [
-    Flushes("Slot.create", "tmp"),  # takes the allocation out of a ticket's first flush
-    Flushes("Slot.recycled", "tmp"),  # old frames under a new name would raise a false alert
-    Flushes("Commit.record", r"\d\d"),  # the rename into place, which recovery would do again
-    Flushes("Store._settle_staging", r"\d\d"),
+    Flushes("ensure_folder", ".*"),  # DATA_DIR and SPOOL_DIR, which later flushes cover as well
+    Flushes("Capture.flush_note", "tmp"),  # spares a delivered ticket a false alert
 ]
 
 

@@ -10,9 +10,8 @@ from contextlib import suppress
 from itertools import count
 
 import pytest
-from printproxy.spooler.queue import backlog
 
-from printproxy.archive.job import DUPLEX
+from printproxy.archive.queue import backlog
 from tests.durability.promises import assert_promises, assert_verifies
 from tests.durability.scenarios import MODES
 from tests.rig import eventually, read_all, receipt
@@ -57,8 +56,8 @@ class Shift:
 
     def _is_at_rest(self):
         live = self.proxy.live()
-        queued = self.proxy.settings.delivery_mode != DUPLEX and backlog(self.proxy.store())
-        return not (live["clients"] or live["unsealed"] or queued)
+        is_busy = any(live[key] for key in ("clients", "waiting", "delivering", "unsealed"))
+        return not (is_busy or backlog(self.proxy.store()))
 
     def _till(self):
         for _ in range(MOST_TICKETS):
@@ -97,7 +96,10 @@ def test_every_promise_holds_after_each_cut(on_ext4, printer, mode, cuts):
 
 
 def test_the_cut_does_harm_to_a_daemon_that_does_not_flush(on_ext4, printer, tmp_path):
-    (tmp_path / "sitecustomize.py").write_text("import os\nos.fsync = os.fdatasync = id\n")
+    (tmp_path / "sitecustomize.py").write_text(
+        "from printproxy.archive import disk\n"
+        "disk.flush = disk.flush_folder = disk.flush_all = id\n"
+    )
     disk, proxy = on_ext4(rendering=False, megabytes=256)
     shift = Shift(disk, proxy.start(env=os.environ | {"PYTHONPATH": str(tmp_path)}), printer)
     shift.work_until_cut()

@@ -102,7 +102,12 @@ def test_it_starts_on_a_full_disk_and_waits_for_room(on_ext4, printer):
 @contextmanager
 def failing_flushes(proxy):
     need_root()
-    argv = [need("strace"), "-fo/dev/null", "-etrace=fsync,fdatasync", "-efault=all:error=EIO"]
+    argv = [
+        need("strace"),
+        "-fo/dev/null",
+        "-etrace=fsync,fdatasync,syncfs",
+        "-efault=all:error=EIO",
+    ]
     with subprocess.Popen([*argv, f"-p{proxy.process.pid}"], stderr=subprocess.PIPE) as strace:
         try:
             assert b"attached" in strace.stderr.readline()

@@ -3,8 +3,9 @@
 import pytest
 
 from printproxy.archive.job import DUPLEX, STORE_FORWARD
+from tests.durability.bench import Moment
 from tests.durability.medium import Fate
-from tests.durability.scenarios import MODES, a_shift, one_ticket, two_tills
+from tests.durability.scenarios import MODES, a_long_wait, a_shift, one_ticket, two_tills
 
 TORN = Fate("start", "kept")
 
@@ -23,10 +24,36 @@ def outcomes(bench, life, fates_each=None):
 def test_duplex_jobs_survive_a_cut_at_every_step(make_bench):
     bench = make_bench(DUPLEX)
     states = outcomes(bench, bench.live(two_tills), 1)
-    assert states >= {"SENT_UNCONFIRMED", "UNKNOWN_PRINT_STATE", "DUPLEX_ABORTED"}
+    assert states >= {"SENT_UNCONFIRMED", "UNKNOWN_PRINT_STATE"}
 
 
-def test_a_queued_job_survives_a_cut_at_every_step(make_bench):
+@pytest.mark.parametrize("mode", MODES)
+def test_a_job_in_the_ledgers_queue_survives_a_cut_at_every_step(make_bench, mode):
+    bench = make_bench(mode)
+    assert outcomes(bench, bench.live(a_long_wait), 1) >= {
+        "SENT_UNCONFIRMED",
+        "UNKNOWN_PRINT_STATE",
+    }
+
+
+def test_a_write_of_several_records_can_be_torn_anywhere(make_bench):
+    bench = make_bench()
+
+    def write():
+        with bench.site.store().committing() as commit:
+            for number in range(6):
+                commit.add("heartbeat", {"padding": "x" * 300 * number})
+            commit.write()
+
+    flushing = bench.record(Moment(), write).before("flush", "manifest.jsonl", "Ledger.write")
+    kept = set()
+    for seed in range(40):
+        bench.recover(flushing.cut(Fate("holed", "kept"), seed))
+        kept.add(len(bench.site.records("heartbeat")))
+    assert len(kept) > 2
+
+
+def test_a_store_forward_job_survives_a_cut_at_every_step(make_bench):
     bench = make_bench(STORE_FORWARD)
     states = outcomes(bench, bench.live(one_ticket), 1)
     assert states == {"SENT_UNCONFIRMED", "UNKNOWN_PRINT_STATE", "PARTIAL"}
@@ -35,16 +62,17 @@ def test_a_queued_job_survives_a_cut_at_every_step(make_bench):
 @pytest.mark.parametrize(("mode", "first"), [(DUPLEX, "cut"), (STORE_FORWARD, "kill")])
 def test_recovery_survives_a_cut_at_every_step(make_bench, mode, first):
     bench = make_bench(mode)
-    sealing = bench.live(one_ticket).before("flush", "manifest.jsonl", "seal")
+    sealing = bench.live(one_ticket).before(
+        "flush", "manifest.jsonl", "Archivist._record", "Slot.append"
+    )
     recovery = bench.recover(sealing.cut(TORN) if first == "cut" else sealing.killed())
-    assert "UNKNOWN_PRINT_STATE" in outcomes(bench, recovery, 1)
+    assert outcomes(bench, recovery, 1) == {"SENT_UNCONFIRMED"}
 
 
-@pytest.mark.parametrize(("target", "caller"), [("jobs", "open_ledger"), ("", "Ledger._mend")])
-def test_a_name_whose_maker_was_killed_is_not_taken_for_durable(make_bench, target, caller):
+@pytest.mark.parametrize("caller", ["Spool.refill", "Ledger.write"])
+def test_a_name_whose_maker_was_killed_is_not_taken_for_durable(make_bench, caller):
     bench = make_bench()
-    target = target or bench.site.layout().name
-    second = bench.recover(bench.live(None).before("flush", target, caller).killed())
+    second = bench.recover(bench.live(None).before("flush", ".", caller).killed())
     for moment in second.moments():
         if moment.next_step and moment.next_step.target.endswith("manifest.jsonl"):
             bench.recover(moment.cut(Fate("kept", "newest")))

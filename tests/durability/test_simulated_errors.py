@@ -6,7 +6,7 @@ import pytest
 
 from tests.durability.bench import explained
 from tests.durability.medium import DROPPED
-from tests.durability.scenarios import MODES, SECOND, one_ticket
+from tests.durability.scenarios import MODES, SECOND, a_long_wait, one_ticket
 
 
 async def two_tickets(bench):
@@ -19,7 +19,7 @@ def kinds_of_step(life):
     """The number of the first step of each kind, on each path through the code."""
     first = {}
     for number, step in enumerate(life.steps):
-        is_writing_head = "Ledger._write_head" in step.callers
+        is_writing_head = {"Ledger._draft_head", "Ledger._publish_head"} & set(step.callers)
         path = step.callers[:2] if is_writing_head or step.call != "flush" else step.callers
         first.setdefault((step.call, path), number)
     return list(first.values())
@@ -52,6 +52,11 @@ def survive_errors(bench, scenario, choose):
 @pytest.mark.parametrize("mode", MODES)
 def test_an_error_at_each_kind_of_step(make_bench, mode):
     survive_errors(make_bench(mode), one_ticket, kinds_of_step)
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_an_error_at_each_kind_of_step_of_a_long_wait(make_bench, mode):
+    survive_errors(make_bench(mode), a_long_wait, kinds_of_step)
 
 
 @pytest.mark.campaign

@@ -146,6 +146,6 @@ def test_status_names_tickets_the_disk_and_the_off_site_copy(shelf, monkeypatch)
     )
     shelf.seal(state=State.DUPLEX_ABORTED, alert=True)
     shelf.seal(state=State.UNKNOWN_PRINT_STATE, alert=True)
-    shelf.seal(state=State.QUEUED)
+    shelf.seal(state=State.QUEUED, delivery_mode="store_forward")
     expected = ["stopped", "orphaned_queue", "low_disk", "offsite", "stranded", "uncertain"]
     assert kinds(shelf) == expected

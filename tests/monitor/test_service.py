@@ -67,6 +67,7 @@ def test_an_evening(make_proxy, printer, receiver, cleanup, monkeypatch):
         RECEIPT_WEBHOOK_URL=receiver.url,
         ALERT_DELAY=0,
         PROBE_INTERVAL=0,
+        BUSY_WAIT=1,
         METRICS_PORT=free_port(),
     )
 
@@ -118,7 +119,7 @@ def test_an_evening(make_proxy, printer, receiver, cleanup, monkeypatch):
     (archived,) = eventually(lambda: receiver.accepted("receipt.archived"), 120)
     assert receiver.accepted("alert.raised") == [cleared]
     assert (archived["printer_name"], archived["text"][:9]) == ("Kitchen", "Tavolo 12")
-    assert printer.jobs == [ASK_PAPER, ticket, ASK_PAPER]
+    assert printer.streams == [ASK_PAPER, ticket, ASK_PAPER]
 
     checker = Webhook(webhook.signing_secret(proxy.settings))
     assert all(checker.verify(body, headers) for _, headers, body in receiver.posts)

@@ -61,7 +61,6 @@ def test_packet_loss_and_pulled_cables_print_nothing_twice_and_leave_nothing_una
     with connect(0) as till:
         till.sendall(POLL)
         assert till.recv(1) == READY
-        sent[0].append(POLL)
 
     site.lan.lose_every(13)
     sizes = random.Random(1)

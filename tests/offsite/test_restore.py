@@ -1,11 +1,11 @@
 import io
 
 import pytest
-from printproxy.spooler.queue import backlog
 
 from printproxy.archive.job import STORE_FORWARD, State
 from printproxy.archive.keys import load_keyring
 from printproxy.archive.layout import HEAD, LEDGER, RAW
+from printproxy.archive.queue import backlog
 from printproxy.archive.retention import prune
 from printproxy.offsite.bucket import Bucket, StoreError
 from printproxy.offsite.history import read_history

@@ -1,34 +1,30 @@
 """Who gets the printer, and what the others are told."""
 
 import random
+import signal
 import socket
 import threading
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 
 import pytest
 
-from tests.rig import POLL, READY, eventually, read_all, receipt
+from tests.rig import POLL, READY, eventually, half_of, read_all, receipt
 
 BIG = random.Random(1).randbytes(900_000)
+OWNER = receipt("Owner")
 
 
-def own(proxy, printer, title="Owner"):
-    """A till that has printed and stays connected."""
-    till = proxy.connect()
-    till.sendall(receipt(title))
-    eventually(lambda: receipt(title) in printer.jobs)
-    return till
-
-
-def refuses(proxy):
-    try:
-        proxy.connect(timeout=0.2).close()
-    except ConnectionRefusedError:
-        return True
-    except (TimeoutError, ConnectionResetError):
-        pass
-    return False
+@contextmanager
+def owned(proxy, printer):
+    """A till is in the middle of the ticket `OWNER`, which it finishes at the end of the block."""
+    start, rest = half_of(OWNER)
+    with proxy.connect() as till:
+        till.sendall(start)
+        eventually(lambda: start in printer.jobs)
+        yield till
+        with suppress(OSError):
+            till.sendall(rest)
 
 
 def test_the_printer_speaks_first(relay, make_printer):
@@ -73,13 +69,55 @@ def test_a_connected_client_waits_behind_an_owner_that_has_finished(relay, make_
     eventually(lambda: printer.jobs == [BIG, receipt("Second") + POLL])
 
 
-def test_a_live_newcomer_is_reset_and_its_retry_prints_once(relay, printer):
+def test_a_live_newcomer_waits_and_gets_its_answer(relay, printer):
     proxy = relay(printer)
-    with own(proxy, printer), proxy.connect() as second:
-        second.sendall(receipt("Second"))
-        with pytest.raises(ConnectionResetError):
-            second.recv(1)
-        [stranded] = proxy.sealed(1)
+    with owned(proxy, printer):
+        second = proxy.connect()
+        second.sendall(receipt("Second") + POLL)
+        time.sleep(1)
+        assert len(printer.jobs) == 1
+    with second:
+        assert second.recv(1) == READY
+    assert printer.jobs == [OWNER, receipt("Second") + POLL]
+    assert [entry.job.state for entry in proxy.sealed(2)] == ["SENT_UNCONFIRMED"] * 2
+
+
+def test_newcomers_print_in_order_of_arrival_whatever_their_habits(relay, printer):
+    proxy, jobs = relay(printer, BUSY_WAIT=0.2), [receipt("Lingers"), BIG, receipt("Quick")]
+    with owned(proxy, printer):
+        lingering = proxy.connect()
+        lingering.sendall(jobs[0])
+        for job in jobs[1:]:
+            proxy.send(job)
+        time.sleep(0.7)  # a wait behind a till has no limit
+        assert len(printer.jobs) == 1
+    with lingering:
+        eventually(lambda: printer.jobs == [OWNER, *jobs])
+    assert proxy.alerts() == []
+
+
+def test_a_till_whose_first_bytes_are_late_loses_only_its_place(relay, printer):
+    proxy = relay(printer)
+    with proxy.connect() as late:
+        proxy.send(receipt("Prompt"))
+        eventually(lambda: printer.jobs == [receipt("Prompt")])
+        late.sendall(receipt("Late"))
+    eventually(lambda: printer.jobs == [receipt("Prompt"), receipt("Late")])
+
+
+def test_the_strict_mode_resets_a_newcomer_and_its_retry_prints_once(relay, printer):
+    proxy = relay(printer, BUSY_WAIT=0)
+    with proxy.connect() as owner:
+        owner.sendall(OWNER)
+        eventually(lambda: printer.jobs == [OWNER])
+        time.sleep(0.7)  # at rest, it would have lent the printer by now
+        proxy.process.send_signal(signal.SIGSTOP)  # so that its bytes are there before the reset
+        with proxy.connect() as second:
+            second.sendall(receipt("Second"))
+            proxy.process.send_signal(signal.SIGCONT)
+            with pytest.raises(ConnectionResetError):
+                second.recv(1)
+        [stranded] = [each for each in proxy.sealed(1) if each.job.alert]
         assert (stranded.job.state, stranded.raw()) == ("DUPLEX_ABORTED", receipt("Second"))
         assert f"job {stranded.job.job_id} of" in proxy.ctl("status").stdout
     assert proxy.live()["counters"]["reset_busy"] == 1
@@ -87,64 +125,32 @@ def test_a_live_newcomer_is_reset_and_its_retry_prints_once(relay, printer):
 
     proxy.send(receipt("Second"))
     proxy.sealed(3)
-    assert printer.jobs == [receipt("Owner"), receipt("Second")]
+    assert printer.jobs == [OWNER, receipt("Second")]
     assert stranded.job.job_id not in proxy.ctl("status").stdout
 
 
-def test_a_newcomer_is_served_if_the_owner_finishes_in_time(relay, printer):
-    proxy = relay(printer)
-    owner = own(proxy, printer)
-    with proxy.connect() as second:
-        owner.close()
-        second.sendall(POLL)
-        assert second.recv(1) == READY
-
-
-@pytest.mark.parametrize("job", [receipt("Quick"), BIG], ids=["small", "large"])
-def test_a_client_that_has_hung_up_takes_the_next_turn(relay, printer, job):
-    proxy = relay(printer)
-    with own(proxy, printer):
-        proxy.send(job)
-        time.sleep(0.7)
-        assert printer.jobs == [receipt("Owner")]
-    eventually(lambda: printer.jobs == [receipt("Owner"), job])
-
-
-def test_a_waiting_ticket_survives_a_crash_as_evidence(relay, printer):
-    proxy = relay(printer)
-    with own(proxy, printer):
-        proxy.send(receipt("Waiting"))
-        spooled = proxy.layout().receiving
-        eventually(lambda: any(b"Waiting" in path.read_bytes() for path in spooled.iterdir()))
-        proxy.kill()
-    states = {entry.raw(): entry.job.state for entry in proxy.start().sealed(2)}
-    assert states == {receipt("Owner"): "UNKNOWN_PRINT_STATE", receipt("Waiting"): "DUPLEX_ABORTED"}
-    assert printer.jobs == [receipt("Owner")]
-
-
-@pytest.mark.parametrize(("busy_wait", "reason"), [(0.6, "busy_wait"), (0, "busy")])
-def test_a_wait_past_busy_wait_is_archived_with_an_alert(relay, printer, busy_wait, reason):
-    proxy = relay(printer, BUSY_WAIT=busy_wait, IDLE_TIMEOUT=60)
-    with own(proxy, printer):
-        with suppress(ConnectionError):  # the reset can come as early as the connect
-            proxy.send(receipt("Late"))
-        eventually(lambda: proxy.live()["counters"].get(f"reset_{reason}"))
-        if busy_wait:
-            [entry] = proxy.sealed(1)
-            assert (entry.job.state, entry.job.alert) == ("DUPLEX_ABORTED", True)
-            assert entry.raw() == receipt("Late")
-    assert printer.jobs == [receipt("Owner")]
-
-
-def test_clients_past_the_limit_stay_in_the_backlog(relay, printer):
+def test_tills_that_have_hung_up_take_no_room(relay, printer):
     proxy = relay(printer, MAX_CONCURRENT_CLIENTS=2)
-    jobs = [receipt(n) for n in range(6)]
-    with own(proxy, printer):
+    jobs = [receipt(n) for n in range(20)]
+    with owned(proxy, printer):
         for job in jobs:
             proxy.send(job)
-        time.sleep(0.4)
-        assert proxy.live()["clients"] == 2
-    eventually(lambda: printer.jobs == [receipt("Owner"), *jobs])
+        eventually(lambda: proxy.live()["waiting"] == 20)
+    eventually(lambda: printer.jobs == [OWNER, *jobs])
+
+
+def test_past_the_limit_the_till_idle_longest_goes(relay, printer):
+    proxy = relay(printer, MAX_CONCURRENT_CLIENTS=2)
+    with proxy.connect() as oldest, proxy.connect() as newer:
+        for till in (newer, oldest, newer):
+            till.sendall(POLL)
+            assert till.recv(1) == READY
+        proxy.send(receipt("Third"))
+        eventually(lambda: printer.jobs == [receipt("Third")])
+        with pytest.raises(ConnectionResetError):
+            oldest.recv(1)
+        newer.sendall(POLL)
+        assert newer.recv(1) == READY
 
 
 def test_two_tills_never_mix(relay, printer):
@@ -166,45 +172,6 @@ def test_a_printer_that_refuses_just_after_a_close_loses_nothing(relay, make_pri
     for job in (jobs := [receipt(n) for n in range(4)]):
         proxy.send(job)
     eventually(lambda: printer.jobs == jobs)
-
-
-def test_a_dead_printer_strands_no_ticket_silently(relay, printer):
-    proxy = relay(printer, PROBE_INTERVAL=0, MAX_CONCURRENT_CLIENTS=2)
-    printer.power_off()
-    for job in (jobs := [BIG, *(receipt(n) for n in range(5))]):
-        proxy.send(job)
-    entries = proxy.sealed(6)
-    assert sorted(entry.raw() for entry in entries) == sorted(jobs)
-    assert {(entry.job.state, entry.job.alert) for entry in entries} == {("DUPLEX_ABORTED", True)}
-    eventually(lambda: refuses(proxy))
-    status = proxy.ctl("status")
-    assert status.returncode == 1 and "unreachable" in status.stdout
-
-    printer.power_on()
-    eventually(lambda: proxy.live()["listening"])
-    proxy.send(receipt("Back"))
-    eventually(lambda: printer.jobs == [receipt("Back")])
-
-
-def test_the_idle_probe_finds_a_dead_printer_before_a_ticket_does(relay, printer):
-    proxy = relay(printer, PROBE_INTERVAL=0.2)
-    with own(proxy, printer):
-        before = printer.connections
-        time.sleep(0.6)
-        assert printer.connections == before
-    eventually(lambda: printer.connections > before + 1)
-    printer.power_off()
-    eventually(lambda: not proxy.live()["listening"])
-    assert refuses(proxy)
-    assert len(proxy.entries()) == 1
-
-
-def test_a_printer_that_is_off_at_start_is_not_a_failure(relay, printer):
-    printer.power_off()
-    proxy = relay(printer)
-    assert refuses(proxy)
-    printer.power_on()
-    eventually(lambda: proxy.live()["listening"])
 
 
 def test_a_source_that_is_not_allowed_is_reset_unread(relay, printer):

@@ -1,5 +1,6 @@
 """For any bytes, chunking and order of closing, the printer gets a prefix of what is archived."""
 
+import select
 import socket
 import time
 from contextlib import suppress
@@ -45,8 +46,10 @@ def test_what_the_printer_got_is_archived(wire, moves, order, first_ending, seco
     ends = {"till": proxy.connect(), "printer": server.accept()[0]}
     client = "{}:{}".format(*ends["till"].getsockname())
     known = len(proxy.entries())
-    sent, got = {"till": b"", "printer": b""}, {"till": b"", "printer": b""}
-    for side, data, pause in [("till", b"job ", False), *moves]:
+    sent, got = {"till": b"job ", "printer": b""}, {"till": b"", "printer": b""}
+    ends["till"].sendall(sent["till"])
+    ends["printer"].recv(1, socket.MSG_PEEK)
+    for side, data, pause in moves:
         ends[side].sendall(data)
         sent[side] += data
         time.sleep(0.02 * pause)
@@ -63,11 +66,21 @@ def test_what_the_printer_got_is_archived(wire, moves, order, first_ending, seco
         with sock:
             got[side] += drain(sock)
 
-    eventually(lambda: not any(proxy.live()[busy] for busy in ("clients", "unsealed")))
+    later_turns = []
+
+    def is_over():
+        """A job that follows the printer's close, and of which nothing left, gets a new turn."""
+        while select.select([server], [], [], 0)[0]:
+            with server.accept()[0] as printer:
+                later_turns.append(drain(printer))
+        return not any(proxy.live()[busy] for busy in ("clients", "waiting", "unsealed"))
+
+    eventually(is_over)
     entries = proxy.entries()[known:]
     archived = b"".join(entry.raw() for entry in entries)
     assert {entry.job.client for entry in entries} <= {client}
     assert archived.startswith(got["printer"]) and sent["till"].startswith(archived)
+    assert archived[len(got["printer"]) :].endswith(b"".join(later_turns))
     assert sent["printer"].startswith(got["till"])
     if first_ending == second_ending == "half-close":
         assert got["printer"] == archived == sent["till"]

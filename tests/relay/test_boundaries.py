@@ -6,8 +6,6 @@ import time
 
 import pytest
 
-from printproxy.relay import rules
-from printproxy.settings.proxy import ProxyKeys
 from tests.rig import POLL, READY, eventually, read_all, receipt
 
 
@@ -20,7 +18,7 @@ def poll(till, times, pause=0.05):
 
 @pytest.mark.parametrize("mode", ["hybrid", "idle_timeout"])
 def test_an_idle_gap_seals_the_job_and_leaves_both_connections_open(relay, printer, mode):
-    proxy = relay(printer, JOB_END_MODE=mode, IDLE_TIMEOUT=0.4)
+    proxy = relay(printer, JOB_END_MODE=mode, IDLE_TIMEOUT=0.4, PROBE_INTERVAL=0)
     with proxy.connect() as till:
         till.sendall(receipt("One"))
         proxy.sealed(1)
@@ -64,7 +62,7 @@ def test_a_job_past_max_job_bytes_is_reset_and_kept_as_partial(relay, printer):
 
 
 def test_polling_does_not_hold_a_receipt_open_and_makes_no_files(relay, printer):
-    proxy = relay(printer, IDLE_TIMEOUT=0.3)
+    proxy = relay(printer, IDLE_TIMEOUT=0.3, PROBE_INTERVAL=0)
     with proxy.connect() as till:
         poll(till, 15)
         till.sendall(receipt("Tavolo 7"))
@@ -114,22 +112,3 @@ def test_metadata_holds_the_facts_and_logs_hold_no_content(relay, printer, tmp_p
         assert "Segreto" not in log
     folders = (proxy.settings.data_dir, proxy.settings.spool_dir)
     assert not [path for top in folders for path in top.rglob("*") if path.stat().st_mode & 0o077]
-
-
-@pytest.mark.parametrize(
-    ("age", "idle", "has_sent", "stopping", "verdict"),
-    [
-        (14, 14, False, False, None),
-        (15, 15, False, False, "initial_data_timeout"),
-        (400, 299, True, False, None),
-        (400, 300, True, False, "session_idle_timeout"),
-        (900, 2, True, False, None),
-        (900, 3, True, False, "max_session_duration"),
-        (5, 2, True, True, None),
-        (5, 3, True, True, "shutdown"),
-    ],
-)
-def test_default_limits_on_a_held_connection(age, idle, has_sent, stopping, verdict):
-    limits = ProxyKeys.model_construct()
-    facts = {"age": age, "idle": idle, "has_sent": has_sent, "stopping": stopping}
-    assert rules.eviction(limits, **facts) == verdict

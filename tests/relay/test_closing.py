@@ -142,30 +142,6 @@ def test_out_of_paper_pushes_back_after_reading_ahead_and_loses_nothing(relay, m
     eventually(lambda: printer.jobs == [job])
 
 
-@pytest.mark.parametrize(
-    ("key", "first"),
-    [
-        ("INITIAL_DATA_TIMEOUT", b""),
-        ("SESSION_IDLE_TIMEOUT", receipt("Held")),
-        ("MAX_SESSION_DURATION", receipt("Held")),
-    ],
-    ids=["silent", "idle", "old"],
-)
-def test_a_held_connection_ends_only_when_another_wants_the_printer(relay, printer, key, first):
-    proxy = relay(printer, IDLE_TIMEOUT=0.2, **{key: 0.3})
-    with proxy.connect() as holder:
-        holder.sendall(first)
-        time.sleep(1)
-        assert proxy.live()["clients"] == 1
-        with proxy.connect() as other:
-            other.sendall(POLL)
-            assert other.recv(1) == READY
-        with pytest.raises(ConnectionResetError):
-            holder.recv(1)
-    assert proxy.live()["counters"][f"ended_{key.lower()}"] == 1
-    assert not any(entry.job.alert for entry in proxy.entries())
-
-
 def test_an_old_session_is_not_ended_in_the_middle_of_a_receipt(relay, printer):
     proxy = relay(printer, MAX_SESSION_DURATION=0.1, IDLE_TIMEOUT=30)
     with proxy.connect() as holder:
@@ -178,7 +154,7 @@ def test_an_old_session_is_not_ended_in_the_middle_of_a_receipt(relay, printer):
 
 
 def test_a_printer_reset_reaches_the_till_and_only_the_open_job_is_uncertain(relay, printer):
-    proxy = relay(printer, IDLE_TIMEOUT=1.5)
+    proxy = relay(printer, IDLE_TIMEOUT=1.5, PROBE_INTERVAL=0)
     with proxy.connect() as till:
         till.sendall(receipt("Done"))
         proxy.sealed(1)
@@ -193,12 +169,37 @@ def test_a_printer_reset_reaches_the_till_and_only_the_open_job_is_uncertain(rel
     assert open_one.printer_close_kind == "rst"
 
 
-def test_an_idle_reset_between_jobs_raises_no_alert(relay, make_printer):
-    proxy = relay(make_printer(idle_reset=1.2), IDLE_TIMEOUT=0.2)
-    with proxy.connect() as till, pytest.raises(ConnectionResetError):
-        till.sendall(receipt("Done"))
-        till.recv(1)
-    assert [(e.job.state, e.job.alert) for e in proxy.sealed(1)] == [("SENT_UNCONFIRMED", False)]
+@pytest.mark.parametrize("habit", ["idle_reset", "idle_close"])
+@pytest.mark.parametrize("more", [b"", b"a line after the cut\n"], ids=["cut", "uncut"])
+def test_a_printer_that_ends_an_idle_connection_ends_only_that_turn(
+    relay, make_printer, habit, more
+):
+    proxy = relay(printer := make_printer(**{habit: 2.2}), PROBE_INTERVAL=0)
+    with proxy.connect() as till:
+        till.sendall(receipt("Done") + more)
+        assert proxy.sealed(1)[0].job.boundary_reason == "printer_closed"
+        till.sendall(receipt("Next") + POLL)
+        assert till.recv(1) == READY
+    assert printer.jobs == [receipt("Done") + more, receipt("Next") + POLL]
+    assert [entry.job.state for entry in proxy.sealed(2)] == ["SENT_UNCONFIRMED"] * 2
+    assert proxy.alerts() == []
+
+
+def test_a_ticket_of_which_nothing_left_outlives_a_reset_on_connecting(by_hand):
+    proxy, accept = by_hand()
+    with proxy.connect() as till:
+        close_with_reset(accept())
+        time.sleep(0.2)
+        till.sendall(receipt("Kept"))
+    assert read_all(accept()) == receipt("Kept")
+
+
+def test_a_till_that_dies_in_the_middle_of_a_ticket_is_an_alert(relay, printer):
+    proxy = relay(printer)
+    (till := proxy.connect()).sendall(b"half a receipt\n")
+    eventually(lambda: printer.jobs)
+    close_with_reset(till)
+    eventually(lambda: proxy.alerts() == ["uncertain"])
 
 
 def test_a_printer_lost_with_bytes_unacknowledged_is_an_alert(by_hand):
@@ -212,7 +213,7 @@ def test_a_printer_lost_with_bytes_unacknowledged_is_an_alert(by_hand):
 
 
 def test_both_sockets_use_keepalive(relay, printer):
-    proxy = relay(printer)
+    proxy = relay(printer, PROBE_INTERVAL=0)
     with proxy.connect() as till:
         till.sendall(POLL)
         till.recv(1)

@@ -10,7 +10,7 @@ from printproxy.archive.listing import find_remote
 from printproxy.control.address import socket_path
 from printproxy.control.client import NotSubmittedError, borrowed_printer, submit
 from printproxy.local_socket import connected
-from tests.rig import PATIENCE, POLL, READY, eventually, receipt
+from tests.rig import PATIENCE, POLL, READY, eventually, half_of, receipt
 
 
 @pytest.fixture
@@ -19,20 +19,24 @@ def document(tmp_path):
     return path
 
 
-def test_a_local_job_waits_for_a_live_till_and_is_one_job(relay, printer, document):
-    proxy = relay(printer, IDLE_TIMEOUT=0.01)
-    with ThreadPoolExecutor() as pool:
-        with proxy.connect() as till:
-            till.sendall(POLL)
-            assert till.recv(1) == READY
-            result = pool.submit(submit, proxy.settings, "proxy-001", document, 'id "é"')
-            eventually(lambda: proxy.live()["remote_ids"] == ['id "é"'])
-            time.sleep(0.5)
-            assert printer.jobs == [POLL]
+def test_a_local_job_waits_for_a_ticket_borrows_from_a_till_and_is_one_job(
+    relay, printer, document
+):
+    proxy, (start, rest) = relay(printer, IDLE_TIMEOUT=0.01), half_of(receipt("Till"))
+    with ThreadPoolExecutor() as pool, proxy.connect() as till:
+        till.sendall(start)
+        eventually(lambda: printer.jobs)
+        result = pool.submit(submit, proxy.settings, "proxy-001", document, 'id "é"')
+        eventually(lambda: proxy.live()["remote_ids"] == ['id "é"'])
+        time.sleep(0.7)
+        assert printer.jobs == [start]
+        till.sendall(rest)
         job = result.result()
+        till.sendall(POLL)
+        assert till.recv(1) == READY
     assert (job.state, job.client_bytes) == ("SENT_UNCONFIRMED", document.stat().st_size)
     assert find_remote(proxy.layout(), 'id "é"').job == job
-    eventually(lambda: printer.jobs == [POLL, document.read_bytes()])
+    assert printer.jobs == [receipt("Till"), document.read_bytes()]
 
 
 @pytest.mark.parametrize("mode", ["transparent_duplex", "store_forward"])

@@ -9,15 +9,16 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
-from printproxy.relay.duplex import Duplex
 
 from printproxy import service, supervisor
 from printproxy.errors import PrintProxyError
+from printproxy.relay.relay import Relay
 from tests.rig import POLL, READY, Proxy, eventually, receipt
 
 
 def test_one_dead_printer_disturbs_no_other(relay, make_printer):
     proxy = relay(*(printers := [make_printer() for _ in range(3)]), PROBE_INTERVAL=0.2)
+    eventually(lambda: printers[1].connections > 2)
     printers[1].power_off()
     eventually(lambda: not proxy.live(1)["listening"])
     for route in (0, 2):
@@ -62,7 +63,7 @@ def test_a_second_daemon_on_the_same_folders_is_refused(relay, printer, tmp_path
 
 
 def test_a_stop_under_load_loses_no_ticket_that_a_till_believes_printed(relay, printer):
-    proxy, believed = relay(printer, MAX_CONCURRENT_CLIENTS=4), []
+    proxy, believed = relay(printer, MAX_CONCURRENT_CLIENTS=4, SHUTDOWN_GRACE_SECONDS=0.5), []
 
     def print_until_refused():
         with suppress(OSError):
@@ -75,8 +76,10 @@ def test_a_stop_under_load_loses_no_ticket_that_a_till_believes_printed(relay, p
     eventually(lambda: len(believed) > 30)
     proxy.stop()
     till.join()
-    assert sorted(printer.jobs) == sorted(believed)
     assert proxy.records()[-1]["type"] == "stop"
+    proxy.start()
+    eventually(lambda: printer.jobs == believed, 120)
+    assert proxy.alerts() == []
 
 
 def test_a_stop_lets_an_open_receipt_finish(relay, printer):
@@ -86,25 +89,48 @@ def test_a_stop_lets_an_open_receipt_finish(relay, printer):
         assert till.recv(1) == READY
         proxy.process.terminate()
         eventually(lambda: "stopping" in proxy.log)
-        till.sendall(b"second half\n")
+        till.sendall(b"second half\n\x1dV\0")
         assert proxy.process.wait(30) == 0
     [entry] = proxy.entries()
-    assert entry.job.state == "SENT_UNCONFIRMED" and entry.raw().endswith(b"second half\n")
+    assert entry.job.state == "SENT_UNCONFIRMED" and entry.raw().endswith(b"half\n\x1dV\0")
 
 
-def test_a_stop_past_its_grace_archives_all_who_are_left(relay, make_printer):
+def test_a_stop_past_its_grace_keeps_the_whole_tickets_that_wait(relay, make_printer):
     printer = make_printer(buffer_bytes=2048)
     proxy = relay(printer, SHUTDOWN_GRACE_SECONDS=0.3, MAX_CONCURRENT_CLIENTS=2)
     printer.set_paper("out")
     for job in (jobs := [receipt("Stuck", rows=1000), *(receipt(n) for n in range(4))]):
         proxy.send(job)
-    eventually(lambda: proxy.live()["delivering"])
-    proxy.stop()
+    with proxy.connect() as unfinished:
+        unfinished.sendall(b"half a receipt\n")
+        eventually(lambda: proxy.live()["delivering"] and proxy.live()["waiting"] == 6)
+        proxy.stop()
     states = {entry.raw(): (entry.job.state, entry.job.alert) for entry in proxy.entries()}
     assert states == {
         jobs[0]: ("UNKNOWN_PRINT_STATE", True),
-        **dict.fromkeys(jobs[1:], ("DUPLEX_ABORTED", True)),
+        **dict.fromkeys(jobs[1:], ("QUEUED", False)),
+        b"half a receipt\n": ("DUPLEX_ABORTED", True),
     }
+    proxy.start()
+    printer.set_paper("ok")
+    eventually(lambda: printer.paper.endswith(b"".join(jobs[1:])))
+    assert b"half a receipt" not in printer.paper
+
+
+def test_a_stalled_printer_keeps_every_door_open_for_as_long_as_a_stop_waits(relay, make_printer):
+    stalled, other = make_printer(buffer_bytes=2048), make_printer()
+    proxy = relay(stalled, other, SHUTDOWN_GRACE_SECONDS=600)
+    stalled.set_paper("out")
+    proxy.send(stuck := receipt("Stuck", rows=1000))
+    eventually(lambda: proxy.live()["delivering"])
+    proxy.process.terminate()
+    eventually(lambda: "stopping" in proxy.log)
+    time.sleep(0.5)
+    proxy.send(receipt("Other"), 1)
+    eventually(lambda: other.jobs == [receipt("Other")])
+    stalled.set_paper("ok")
+    assert proxy.process.wait(30) == 0
+    eventually(lambda: stalled.jobs == [stuck])
 
 
 def test_systemd_hears_ready_and_the_watchdog_and_nothing_heavy_is_loaded(make_proxy, printer):
@@ -128,7 +154,7 @@ async def test_a_failed_route_restarts_alone_and_the_last_failure_is_fatal(
 ):
     proxy = relay(make_printer(), second := make_printer(), start=False)
     proxy.settings.spool_dir.mkdir()
-    doomed, healthy_run = {"proxy-002"}, Duplex.run
+    doomed, healthy_run = {"proxy-002"}, Relay.run
 
     async def run(self):
         probing = asyncio.create_task(healthy_run(self))
@@ -137,7 +163,7 @@ async def test_a_failed_route_restarts_alone_and_the_last_failure_is_fatal(
         probing.cancel()
         raise RuntimeError("a bug")
 
-    monkeypatch.setattr(Duplex, "run", run)
+    monkeypatch.setattr(Relay, "run", run)
     monkeypatch.setattr(supervisor, "FIRST_BACKOFF", 0.1)
     routes = supervisor.MultiProxyService(proxy.settings, service.check(proxy.settings), print)
     first, running = routes.running["proxy-001"], asyncio.create_task(routes.run())

@@ -94,7 +94,7 @@ def test_the_command_prints_two_tickets_when_told_to(printer, make_proxy):
 
 
 def test_pauses_are_found_inside_receipts_and_not_between_them(printer, make_proxy):
-    proxy = make_proxy(printer, rendering=False, IDLE_TIMEOUT=0.4)
+    proxy = make_proxy(printer, rendering=False, IDLE_TIMEOUT=0.4, PROBE_INTERVAL=0)
     whole = receipt("table 4")
 
     def gaps():

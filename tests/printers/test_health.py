@@ -3,18 +3,18 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from printproxy.monitor.health import FORGOTTEN_AFTER, Condition, read_health, troubles
 
 from emulator.status import Sensors
+from printproxy.printers.health import FORGOTTEN_AFTER, Condition, current, learn, troubles
 
 ONLINE, CAUSE, ERRORS, PAPER = "100401", "100402", "100403", "100404"
 
 
-def health(*transcript, newer_than=10**9):
-    exchanges = [
-        dict(zip(("request_hex", "reply_hex", "age"), row, strict=True)) for row in transcript
-    ]
-    return read_health(exchanges, newer_than)
+def health(*transcript):
+    found = {}
+    for request, reply, age in transcript:
+        learn(found, bytes.fromhex(request), bytes.fromhex(reply), -age)
+    return current(found, 0)
 
 
 @pytest.mark.parametrize(
@@ -65,9 +65,8 @@ def test_what_is_ambiguous_or_foreign_says_nothing(request_hex, reply):
 
 def test_each_reading_has_its_own_age_and_old_ones_go():
     found = health((ERRORS, "1a", 90), (CAUSE, "52", 80), (PAPER, "1e", 5))
-    assert (found[Condition.ERROR].detail, found[Condition.ERROR].age) == ("cutter jam", 80)
-    assert found[Condition.PAPER_LOW].age == 5
-    assert health((PAPER, "7e", 90), newer_than=60) == {}
+    assert (found[Condition.ERROR].detail, found[Condition.ERROR].at) == ("cutter jam", -80)
+    assert found[Condition.PAPER_LOW].at == -5
     assert health((PAPER, "7e", FORGOTTEN_AFTER + 1)) == {}
 
 

@@ -1,11 +1,11 @@
 import json
 import random
+import time
 from functools import partial
 
 import pytest
-from printproxy.spooler import sender
 
-from tests.rig import POLL, eventually, read_all, receipt
+from tests.rig import POLL, eventually, half_of, read_all, receipt
 
 BIG = b"x" + random.Random(3).randbytes(3_000_000).replace(b"\x10", b"").replace(b"\x1d", b"")
 
@@ -19,7 +19,7 @@ def states(proxy):
     return [entry.job.state for entry in proxy.entries()]
 
 
-def test_a_job_passes_through_each_state_and_the_till_gets_no_reply(spooler, make_printer):
+def test_a_job_for_a_free_printer_is_sent_and_the_till_gets_no_reply(spooler, make_printer):
     proxy = spooler(printer := make_printer(greeting=b"hello"))
     with proxy.connect() as till:
         till.sendall(job := receipt("One") + POLL)
@@ -28,8 +28,6 @@ def test_a_job_passes_through_each_state_and_the_till_gets_no_reply(spooler, mak
     eventually(lambda: states(proxy) == ["SENT_UNCONFIRMED"])
     [entry] = proxy.entries()
     assert printer.jobs == [job] == [entry.raw()]
-    passed = [record["changes"]["state"] for record in proxy.records("state")]
-    assert passed == ["SEND_ARMED", "SENDING", "SENT_UNCONFIRMED"]
     assert json.loads(entry.path(".json").read_text())["state"] == "SENT_UNCONFIRMED"
     assert not entry.job.retry_allowed and not proxy.findings()
 
@@ -49,6 +47,8 @@ def test_the_queue_keeps_its_order_through_an_outage_and_a_crash(spooler, printe
     printer.power_on()
     eventually(lambda: set(states(proxy)) == {"SENT_UNCONFIRMED"})
     assert printer.jobs == jobs
+    passed = [record.fields["changes"]["state"] for record in proxy.entries()[-1].history[1:]]
+    assert passed == ["SENDING", "SENT_UNCONFIRMED"]
     assert "empty" in proxy.ctl("queue").stdout
 
 
@@ -58,6 +58,18 @@ def test_a_held_connection_is_split_at_gaps_and_blocks_nobody(spooler, printer):
         till.sendall(receipt("Held"))
         proxy.send(receipt("Quick"))
         eventually(lambda: sorted(printer.jobs) == [receipt("Held"), receipt("Quick")])
+
+
+def test_no_ticket_gets_inside_one_whose_till_has_paused(spooler, printer):
+    proxy, (start, rest) = spooler(printer, IDLE_TIMEOUT=0.2), half_of(receipt("Paused"))
+    with proxy.connect() as till:
+        till.sendall(start)
+        eventually(lambda: printer.jobs == [start])
+        proxy.send(receipt("Other"))
+        time.sleep(1)
+        till.sendall(rest)
+        eventually(lambda: printer.jobs == [receipt("Paused"), receipt("Other")])
+    assert proxy.alerts() == []
 
 
 def test_an_oversized_job_is_never_sent(spooler, printer):
@@ -74,7 +86,8 @@ def test_a_job_that_reached_sending_waits_for_a_person(spooler, make_printer, mi
     proxy = spooler(printer := make_printer(buffer_bytes=4096))
     printer.set_paper("out")
     proxy.send(BIG)
-    eventually(lambda: states(proxy) == ["SENDING"])
+    eventually(lambda: proxy.live()["delivering"])
+    time.sleep(0.5)
     if mishap == "crash":
         proxy.kill()
         proxy.start()
@@ -136,8 +149,7 @@ def test_an_edited_job_is_not_sent_and_holds_up_no_other(spooler, printer):
 
 
 def test_a_ledger_cut_short_sends_nothing_twice(spooler, printer):
-    proxy = spooler(printer)
-    proxy.send(receipt("Once"))
+    proxy = queue_offline(spooler, printer, receipt("Once")).start()
     eventually(lambda: states(proxy) == ["SENT_UNCONFIRMED"])
     proxy.stop()
     with proxy.layout().ledger.open("r+b") as ledger:
@@ -145,11 +157,3 @@ def test_a_ledger_cut_short_sends_nothing_twice(spooler, printer):
     proxy.start()
     eventually(lambda: states(proxy) == ["UNKNOWN_PRINT_STATE"])
     assert printer.jobs == [receipt("Once")]
-
-
-def test_backoff_grows_to_a_limit_with_jitter():
-    assert (
-        max(sender.backoff(0) for _ in range(50)) <= 1 <= min(sender.backoff(1) for _ in range(50))
-    )
-    late = {sender.backoff(10**6) for _ in range(50)}
-    assert len(late) > 1 and all(15 <= pause <= 30 for pause in late)

@@ -1,0 +1,149 @@
+"""The proxy asks the printer how it is, and does no harm by asking."""
+
+import socket
+import time
+
+import pytest
+
+from tests.rig import POLL, eventually, half_of, receipt
+
+OFTEN = {"PROBE_INTERVAL": 0.2}
+
+
+def troubles(proxy):
+    return proxy.live()["troubles"]
+
+
+def test_trouble_is_seen_and_seen_to_end_when_no_till_asks(relay, printer):
+    proxy = relay(printer, **OFTEN)
+    printer.set_paper("out")
+    eventually(lambda: proxy.alerts() == ["paper_out"])
+    printer.set_paper("low")
+    printer.set_cover(True)
+    eventually(lambda: proxy.alerts() == ["cover_open", "paper_low"])
+    printer.set_paper("ok")
+    printer.set_cover(False)
+    eventually(lambda: proxy.alerts() == [])
+    assert printer.paper == b"" and proxy.entries() == []
+
+
+@pytest.mark.parametrize("holds", [False, True], ids=["closes", "holds"])
+def test_the_printer_is_asked_after_each_ticket(relay, make_printer, holds):
+    proxy = relay(printer := make_printer(memory_bytes=4096), PROBE_INTERVAL=600, IDLE_TIMEOUT=0.5)
+    eventually(lambda: printer.connections == 2)
+    time.sleep(0.3)
+    printer.set_paper("out")
+    with proxy.connect() as till:
+        till.sendall(receipt("Unprinted"))
+        if not holds:
+            till.close()
+        eventually(lambda: troubles(proxy) == ["paper_out"])
+
+
+@pytest.mark.parametrize("mode", ["transparent_duplex", "store_forward"])
+@pytest.mark.parametrize("restarts", [False, True], ids=["", "with a restart of the proxy"])
+def test_tickets_in_an_empty_printer_that_is_switched_off_are_uncertain(
+    relay, make_printer, mode, restarts
+):
+    printer = make_printer(memory_bytes=4096)
+    proxy = relay(printer, DELIVERY_MODE=mode, CONNECT_TIMEOUT=1, **OFTEN)
+    proxy.send(receipt("Printed"))
+    proxy.sealed(1)
+    time.sleep(1)
+    printer.set_paper("out")
+    for n in range(3):
+        proxy.send(receipt(n))
+    proxy.sealed(4)
+    eventually(lambda: proxy.live()["in_printer"] == 3)
+    if restarts:
+        proxy.stop()
+    printer.power_off(silent=True)
+    if restarts:
+        proxy.launch()
+    eventually(lambda: proxy.alerts() == ["uncertain"] * 3 + ["unreachable"])
+    assert [entry.job.alert for entry in proxy.entries()] == [False, True, True, True]
+    assert "out of paper" in proxy.problems()[-1].message
+
+
+def test_tickets_in_an_empty_printer_that_gets_paper_raise_no_alert(relay, make_printer):
+    proxy = relay(printer := make_printer(memory_bytes=4096), CONNECT_TIMEOUT=1, **OFTEN)
+    printer.set_paper("out")
+    proxy.send(receipt("Late"))
+    eventually(lambda: proxy.live()["in_printer"] == 1)
+    printer.set_paper("ok")
+    eventually(lambda: not troubles(proxy))
+    time.sleep(1)
+    printer.power_off(silent=True)
+    eventually(lambda: proxy.alerts() == ["unreachable"])
+
+
+def test_what_test_printer_finds_is_what_status_shows_even_after_a_restart(relay, printer):
+    proxy = relay(printer, PROBE_INTERVAL=0)
+    printer.set_paper("out")
+    assert proxy.alerts() == [] and printer.connections == 0
+    checked = proxy.ctl("test-printer")
+    assert checked.returncode == 1 and "out of paper" in checked.stdout
+    assert proxy.alerts() == ["paper_out"]
+    proxy.stop()
+    assert "out of paper" in proxy.ctl("test-printer").stdout
+    assert proxy.start().alerts() == ["paper_out"]
+    printer.set_paper("ok")
+    assert proxy.ctl("test-printer").returncode == 0
+    assert proxy.alerts() == []
+
+
+def test_a_dead_printer_is_found_before_a_ticket_finds_it_and_no_probe_cuts_a_ticket(
+    relay, printer
+):
+    proxy, (start, rest) = relay(printer, IDLE_TIMEOUT=0.1, **OFTEN), half_of(receipt("Owner"))
+    with proxy.connect() as till:
+        till.sendall(start)
+        eventually(lambda: printer.jobs)
+        before = printer.connections
+        time.sleep(1)
+        assert printer.connections == before
+        till.sendall(rest)
+    eventually(lambda: printer.connections > before + 2)
+    printer.power_off()
+    eventually(lambda: not proxy.live()["listening"])
+    assert printer.jobs == [receipt("Owner")]
+
+
+def test_a_printer_that_ignores_requests_is_soon_asked_no_more(relay, make_printer):
+    relay(printer := make_printer(answers_status=False), **OFTEN)
+    eventually(lambda: printer.connections >= 6)
+    assert printer.streams == [POLL, POLL]
+
+
+def test_a_label_printer_is_never_asked(relay, printer):
+    relay(printer, PRINTER_PROFILE="zpl", **OFTEN)
+    eventually(lambda: printer.connections >= 3)
+    assert printer.streams == []
+
+
+def test_a_printer_that_probes_shut_is_asked_less_and_its_tills_are_never_refused(
+    relay, make_printer
+):
+    printer = make_printer(refuses_after_close=1.5)
+    proxy = relay(printer, PROBE_INTERVAL=2)
+    saved = proxy.layout().spool / "printer.json"
+    eventually(lambda: saved.exists() and b'"refusals": 2' in saved.read_bytes(), 60)
+    assert printer.connections == 2
+    for job in (jobs := [receipt("One"), receipt("Two")]):
+        proxy.send(job)
+    eventually(lambda: printer.jobs == jobs)
+    time.sleep(3)
+    assert printer.connections == 4 and "refusing_tills" not in proxy.log
+
+
+def test_probes_do_not_pile_up_behind_a_till_that_prints_directly(relay, printer):
+    proxy = relay(printer, **OFTEN)
+    eventually(lambda: proxy.live()["health"])
+    with socket.create_connection((printer.host, printer.port)) as direct:
+        direct.sendall(b"direct\n")
+        eventually(lambda: printer.jobs)
+        before = printer.connections
+        eventually(lambda: proxy.live()["not_reading_for"] > 1)
+        assert printer.connections <= before + 1
+    eventually(lambda: not proxy.live()["not_reading_for"])
+    assert proxy.alerts() == []
