@@ -1,0 +1,133 @@
+"""Plays many schedules at once, each on a cable and on a route of one shared daemon."""
+
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from signal import SIGKILL
+
+from printproxy.archive.job import State
+from printproxy.archive.keys import load_keyring
+from printproxy.status import site_status
+from tests.parity.judge import paper_faults, proxy_faults
+from tests.parity.network import Network
+from tests.parity.observations import ArchivedJob, Incident
+from tests.parity.schedule import IDLE_TIMEOUT, Mishap
+from tests.parity.side import PORT, Clock, Side
+from tests.rig import Proxy
+
+# Only a batch that is failing waits this long.
+SETTLING_SECONDS = 90
+SETTINGS = {
+    "IDLE_TIMEOUT": IDLE_TIMEOUT,
+    "PROBE_INTERVAL": 2,
+    "SHUTDOWN_GRACE_SECONDS": 2,
+    "MIN_FREE_DISK_MB": 2**40,  # pauses rendering
+}
+
+
+class Batch(ExitStack):
+    """The schedules must share their mode and restart. With no `home`, both sides are cables."""
+
+    def __init__(self, schedules, home=None):
+        super().__init__()
+        self.schedules, self.home, self.clock = schedules, home, Clock()
+        self.proxy, self.archives = None, {}
+
+    def play(self):
+        """The faults of each route that has any."""
+        self.network = self.enter_context(Network())
+        self.enter_context(self.network.inside())
+        self.cables, self.proxied = self._make_sides(1), self._make_sides(2)
+        actions = [action for side in self.cables + self.proxied for action in side.actions()]
+        if self.home:
+            self._start_proxy()
+            actions += [self._restart] if self.schedules[0].restart else []
+        with ThreadPoolExecutor(len(actions)) as threads:
+            self.clock.start()
+            for running in [threads.submit(action) for action in actions]:
+                running.result()
+        self._settle()
+        # Everything is judged afresh, as a copy or an alert may have come after a route settled.
+        status = self._status()
+        faults = {route: self._faults(route, status) for route in range(len(self.schedules))}
+        return {route: found for route, found in faults.items() if found}
+
+    def _make_sides(self, number):
+        sides = []
+        for route, schedule in enumerate(self.schedules):
+            sides.append(Side(schedule, f"127.{number}.{route}", self.network, self.clock))
+            self.enter_context(sides[-1].printer)
+        return sides
+
+    def _start_proxy(self):
+        for side in self.proxied:
+            side.target = f"{side.subnet}.2", PORT
+        self.proxy = Proxy(
+            self.home,
+            *(side.printer for side in self.proxied),
+            LISTEN_IP=[side.target[0] for side in self.proxied],
+            LISTEN_PORT=PORT,
+            DELIVERY_MODE=self.schedules[0].mode,
+            **SETTINGS,
+        )
+        self.callback(self.proxy.kill)
+        self.proxy.start()
+
+    def _restart(self):
+        restart = self.schedules[0].restart
+        self.clock.sleep_until(restart.at)
+        papers, began = [side.printer.paper for side in self.proxied], self.clock.now()
+        if restart.signal is SIGKILL:
+            self.proxy.kill()
+        else:
+            self.proxy.stop()
+        gone = self.clock.now()
+        self.proxy.start()
+        ended = self.clock.now()
+        for side, paper in zip(self.proxied, papers, strict=True):
+            side.run.incidents.append(Incident(Mishap.RESTART, began, ended, paper, gone=gone))
+
+    def _settle(self):
+        """Wait until each route has been seen with nothing on its way and nothing amiss."""
+        unsettled = range(len(self.schedules))
+        deadline = time.monotonic() + SETTLING_SECONDS
+        while unsettled and time.monotonic() < deadline:
+            time.sleep(1)
+            busy, status = self.network.busy_addresses(), self._status()
+            unsettled = [
+                route
+                for route in unsettled
+                if self._is_busy(route, busy, status) or self._faults(route, status)
+            ]
+
+    def _status(self):
+        return self.proxy and site_status(self.proxy.settings, load_keyring(self.proxy.settings))
+
+    def _is_busy(self, route, busy_addresses, status):
+        if any(sides[route].is_among(busy_addresses) for sides in (self.cables, self.proxied)):
+            return True
+        if not status:
+            return False
+        live = status.routes[route].live
+        return status.routes[route].queued or not live or live["clients"] or live["unsealed"]
+
+    def _faults(self, route, status):
+        schedule, proxied = self.schedules[route], self.proxied[route].observe()
+        faults = paper_faults(schedule, self.cables[route].observe(), proxied)
+        if status:
+            self.archives[route] = self._read_archive(route, status)
+            faults += proxy_faults(schedule, proxied, self.archives[route])
+        return faults
+
+    def _read_archive(self, route, status):
+        alerts = {problem.job_id: problem.message for problem in status.problems}
+        entries = sorted(self.proxy.entries(route), key=lambda entry: entry.job.started_at)
+        return [
+            ArchivedJob(
+                entry.raw() if entry.job.client_bytes else b"",
+                entry.job.session_id,
+                entry.job.state is State.SENT_UNCONFIRMED,
+                alerts.get(entry.job.job_id),
+            )
+            for entry in entries
+        ]
