@@ -7,16 +7,20 @@ from signal import SIGKILL
 
 from printproxy.archive.job import State
 from printproxy.archive.keys import load_keyring
+from printproxy.control.client import daemon_status
 from printproxy.status import site_status
 from tests.parity.judge import paper_faults, proxy_faults
 from tests.parity.network import Network
 from tests.parity.observations import ArchivedJob, Incident
 from tests.parity.schedule import IDLE_TIMEOUT, Mishap
 from tests.parity.side import PORT, Clock, Side
-from tests.rig import Proxy
+from tests.rig import Proxy, eventually
 
 # Only a batch that is failing waits this long.
 SETTLING_SECONDS = 90
+# A cable can hang for good, when a till's reset is lost and its printer waits on. Ceasing to wait
+# for a cable can only lower what is required of the proxy.
+CABLE_SETTLING_SECONDS = 20
 SETTINGS = {
     "IDLE_TIMEOUT": IDLE_TIMEOUT,
     "PROBE_INTERVAL": 2,
@@ -82,29 +86,43 @@ class Batch(ExitStack):
         else:
             self.proxy.stop()
         gone = self.clock.now()
-        self.proxy.start()
-        ended = self.clock.now()
-        for side, paper in zip(self.proxied, papers, strict=True):
+        self.proxy.launch()
+        for side, paper, ended in zip(self.proxied, papers, self._wait_for_routes(), strict=True):
             side.run.incidents.append(Incident(Mishap.RESTART, began, ended, paper, gone=gone))
+
+    def _wait_for_routes(self):
+        """When each was seen listening. One whose printer is away must not excuse the others."""
+        routes, since = [route.id for route in self.proxy.settings.proxy_configs], {}
+
+        def all_listen():
+            assert self.proxy.process.poll() is None, self.proxy.log
+            for route, live in (daemon_status(self.proxy.settings) or {}).get("routes", {}).items():
+                if live["listening"]:
+                    since.setdefault(route, self.clock.now())
+            return len(since) == len(routes)
+
+        eventually(all_listen, SETTLING_SECONDS)
+        return [since[route] for route in routes]
 
     def _settle(self):
         """Wait until each route has been seen with nothing on its way and nothing amiss."""
-        unsettled = range(len(self.schedules))
-        deadline = time.monotonic() + SETTLING_SECONDS
-        while unsettled and time.monotonic() < deadline:
+        unsettled, began = range(len(self.schedules)), self.clock.now()
+        while unsettled and (waited := self.clock.now() - began) < SETTLING_SECONDS:
             time.sleep(1)
             busy, status = self.network.busy_addresses(), self._status()
             unsettled = [
                 route
                 for route in unsettled
-                if self._is_busy(route, busy, status) or self._faults(route, status)
+                if (waited < CABLE_SETTLING_SECONDS and self.cables[route].is_among(busy))
+                or self._is_busy(route, busy, status)
+                or self._faults(route, status)
             ]
 
     def _status(self):
         return self.proxy and site_status(self.proxy.settings, load_keyring(self.proxy.settings))
 
     def _is_busy(self, route, busy_addresses, status):
-        if any(sides[route].is_among(busy_addresses) for sides in (self.cables, self.proxied)):
+        if self.proxied[route].is_among(busy_addresses):
             return True
         if not status:
             return False

@@ -45,10 +45,10 @@ def test_a_thousand_schedules(first, tmp_path):
 def test_a_cable_is_no_worse_than_a_cable():
     """A fault here is the harness's own.
 
-    Printers that turn tills away are left out: which till they refuse or hang up on is luck.
+    Some printers are left out, as it is luck which till they refuse, hang up on or greet too late.
     """
-    turn_away = {"refuses-second", "refuses-after-close", "idle-reset", "idle-close"}
-    seeds = [seed for seed in range(100) if make_schedule(seed).printer not in turn_away]
+    left_out = {"refuses-second", "refuses-after-close", "idle-reset", "idle-close", "speaks-first"}
+    seeds = [seed for seed in range(100) if make_schedule(seed).printer not in left_out]
     assert check(seeds, home=None) > 0
 
 
