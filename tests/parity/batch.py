@@ -2,7 +2,7 @@
 
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from signal import SIGKILL
 
 from printproxy.archive.job import State
@@ -95,14 +95,15 @@ class Batch(ExitStack):
         routes, since = [route.id for route in self.proxy.settings.proxy_configs], {}
 
         def all_listen():
-            assert self.proxy.process.poll() is None, self.proxy.log
             for route, live in (daemon_status(self.proxy.settings) or {}).get("routes", {}).items():
                 if live["listening"]:
                     since.setdefault(route, self.clock.now())
-            return len(since) == len(routes)
+            return len(since) == len(routes) or self.proxy.process.poll() is not None
 
-        eventually(all_listen, SETTLING_SECONDS)
-        return [since[route] for route in routes]
+        with suppress(AssertionError):  # the routes that are late are judged with the rest
+            eventually(all_listen, SETTLING_SECONDS)
+        assert self.proxy.process.poll() is None, self.proxy.log
+        return [since.get(route, self.clock.now()) for route in routes]
 
     def _settle(self):
         """Wait until each route has been seen with nothing on its way and nothing amiss."""
@@ -135,6 +136,8 @@ class Batch(ExitStack):
         if status:
             self.archives[route] = self._read_archive(route, status)
             faults += proxy_faults(schedule, proxied, self.archives[route])
+            if not (status.routes[route].live or {}).get("listening"):
+                faults.append("every mishap is over, but tills are refused")
         return faults
 
     def _read_archive(self, route, status):

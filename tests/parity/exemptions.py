@@ -67,7 +67,7 @@ def may_differ_from_the_cable(schedule, till, ticket, run):
     )
 
 
-def vanished_in_the_printer(schedule, ticket, run, jobs):
+def vanished_in_the_printer(schedule, till, ticket, run, jobs):
     """The printer acknowledged every byte and then lost power, and had given no sign of trouble.
 
     Paper that has been out for a while is such a sign, unless the printer answers no request.
@@ -76,8 +76,9 @@ def vanished_in_the_printer(schedule, ticket, run, jobs):
     if not (cut and jobs and jobs[-1].acknowledged):
         return False
     sent = run.attempts[ticket.label][-1].ended
+    arrived = max([sent, *(_recovery(d) for d in _link_drops(till, run) if d.began < sent)])
     stuck = any(
-        max(empty.began, sent) + REACTION_SECONDS < cut.began < empty.ended
+        max(empty.began, arrived) + REACTION_SECONDS < cut.began < empty.ended
         for empty in run.incidents_of(Mishap.PAPER_OUT)
     )
     return not (stuck and schedule.personality.answers_status)

@@ -54,7 +54,7 @@ def _is_accounted_for(schedule, till, ticket, run, archive):
         ticket.is_whole_on(run.paper)
         or run.attempts[ticket.label][-1].error  # a till whose retry went well believes it printed
         or any(job.alert for job in jobs)
-        or exemptions.vanished_in_the_printer(schedule, ticket, run, jobs)
+        or exemptions.vanished_in_the_printer(schedule, till, ticket, run, jobs)
         or exemptions.never_reached_the_daemon(schedule, till, ticket, run, jobs)
     )
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from tests.network.lan import Host
 from tests.programs import need, need_root
 
+LISTENING = "0A"  # in /proc/net/tcp, where such a socket's queues do not count bytes
 # Dropped on arrival, because a packet that is dropped on its way out is an error to its sender.
 RULES = """
 table ip links {
@@ -44,7 +45,7 @@ class Network(Host):
             _, *sockets = Path("/proc/thread-self/net/tcp").read_text().splitlines()
         return {
             socket.inet_ntoa(socket.ntohl(int(end.partition(":")[0], 16)).to_bytes(4))
-            for _, local, remote, _, queues, *_ in map(str.split, sockets)
-            if queues != "00000000:00000000"
+            for _, local, remote, state, queues, *_ in map(str.split, sockets)
+            if state != LISTENING and queues != "00000000:00000000"
             for end in (local, remote)
         }
