@@ -76,7 +76,7 @@ def test_jobs_follow_streams_new_ones(make_proxy, printer, tmp_path):
 
 
 def test_status_stays_at_1_until_a_stranded_ticket_is_acknowledged(make_proxy, printer):
-    proxy = make_proxy(printer, PROBE_INTERVAL=0)
+    proxy = make_proxy(printer, PROBE_INTERVAL=0, BUSY_WAIT=1)
     assert proxy.ctl("status").returncode == 0
     printer.power_off()
     proxy.send(receipt("Stranded"))

@@ -107,8 +107,8 @@ def test_packet_loss_and_pulled_cables_print_nothing_twice_and_leave_nothing_una
 
     site.proxy.stop()
     archived = [site.proxy.entries(route) for route in range(3)]
-    for entries, tickets in zip(archived, sent, strict=True):
-        assert b"".join(entry.raw() for entry in entries) == b"".join(tickets)
+    for entries, tickets, polls in zip(archived, sent, [POLL, b"", b""], strict=True):
+        assert b"".join(entry.raw() for entry in entries) == polls + b"".join(tickets)
     sent[1][-2] = whole[:100]
     assert [printer.jobs for printer in site.printers] == sent
     alerts = [entry.job for entries in archived for entry in entries if entry.job.alert]
