@@ -75,7 +75,7 @@ class PrintProxyService:
             self._queue.follow(await self._in_archive_thread(self._archivist.queue))
             self._has_started = True
             if not had_tickets:
-                self._context.line.open()
+                self._relay.open_line()
             async with asyncio.TaskGroup() as tasks:
                 chores = [tasks.create_task(work) for work in (self._archive(), self._relay.run())]
                 await self._keep_door()
@@ -209,7 +209,7 @@ class PrintProxyService:
             has_more, queue = await self._in_archive_thread(self._archive_step)
             self._queue.follow(queue)
             if not has_more or self._archivist.delay:
-                self._context.line.open()
+                self._relay.open_line()
             self._changed.wake()
             if not has_more:
                 with suppress(TimeoutError):

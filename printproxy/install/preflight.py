@@ -9,7 +9,6 @@ from pathlib import Path
 from stat import S_IXOTH
 
 from printproxy import service
-from printproxy.archive.job import STORE_FORWARD
 from printproxy.archive.keys import load_keyring
 from printproxy.archive.layout import LEDGER, WITNESS, Layout, all_layouts
 from printproxy.archive.queue import backlog
@@ -90,7 +89,7 @@ def check_queues(before: Settings, after: Settings | None) -> Iterator[Obstacle]
     routes = after.proxy_configs if after and after.data_dir == before.data_dir else ()
     kept = {route.printer for route in routes}
     for route in before.proxy_configs:
-        if route.printer not in kept and before.delivery_mode == STORE_FORWARD:
+        if route.printer not in kept:
             store = Store(Layout.of(before, route.archive_name), load_keyring(before))
             if count := sum(job.retry_allowed for job in backlog(store)):
                 yield Obstacle(

@@ -34,6 +34,14 @@ class Habits:
         return self.answers or self.unanswered < MOST_UNANSWERED
 
 
+@dataclass(frozen=True)
+class Unfinished:
+    """A job that ended in the middle of a ticket, whose till may yet send the rest."""
+
+    job_id: str
+    session_id: str
+
+
 class PrinterState:
     def __init__(self, now: float) -> None:
         self.reachable: bool | None = None
@@ -46,6 +54,7 @@ class PrinterState:
         self.habits = Habits()
         self.modes = Modes()
         self.modes_set_by: str | None = None  # a session's id
+        self.unfinished: Unfinished | None = None
         # Jobs that it has taken and has not been seen ready after, with when each should be out.
         self.in_memory: dict[str, float] = {}
         self._lost_jobs: list[tuple[str, str]] = []

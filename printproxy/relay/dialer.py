@@ -43,6 +43,7 @@ class Dialer:
         self._began: float | None = None
         self._failures = 0
         self._retries_promptly = True
+        self._link_was_silent = False
         self._knocked_at = -float("inf")
 
     @property
@@ -65,8 +66,11 @@ class Dialer:
 
     def hang_up(self) -> None:
         if self.link:
+            # A printer that was only out of range would still have known the connection.
+            if self._link_was_silent and self.link.peer.lost:
+                self._printer.may_have_restarted()
             self.link.close()
-            self.link, self.closed_at = None, time.monotonic()
+            self.link, self.closed_at, self._link_was_silent = None, time.monotonic(), False
         # Quicker for the next ticket, and safe from running out of descriptors.
         with suppress(OSError):
             self._next = self._next or self._new_socket()
@@ -76,6 +80,7 @@ class Dialer:
         if not self.link or self.link.peer.lost:
             return
         silent_for = self.link.peer.silent_for
+        self._link_was_silent = bool(silent_for)
         if silent_for >= GIVE_UP_SECONDS:
             self.link.give_up()
         elif not silent_for or now - self._knocked_at < KNOCK_HOLDS_SECONDS:

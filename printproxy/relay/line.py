@@ -42,6 +42,10 @@ class Line:
             self._came_before_opening.append(place)
         self.changed.wake()
 
+    def put_first(self, session_id: str) -> None:
+        for place in reversed(self._of_session[session_id]):
+            self._tickets.move_to_end(place, last=False)
+
     def replace(self, old: Ticket, new: Ticket) -> None:
         self._put(new, self._places.pop(old))
 

@@ -13,7 +13,7 @@ from printproxy.relay.capture import Origin
 from printproxy.relay.context import RouteContext
 from printproxy.relay.dispatcher import Dispatcher
 from printproxy.relay.spooled import SpooledTicket
-from printproxy.relay.ticket import Ticket
+from printproxy.relay.ticket import FRAGMENT, Ticket
 from printproxy.relay.till import Till
 from printproxy.relay.wakeup import Wakeup
 
@@ -46,6 +46,20 @@ class Relay:
                 context = self._context
                 self._is_resting = not (self.tills or context.line or context.dialer.link)
                 await self._work_began.wait(IDLE_TICK if self._is_resting else TICK)
+
+    def open_line(self) -> None:
+        """Once the tickets from before the start are in it. One that was begun is ended first."""
+        context, line = self._context, self._context.line
+        if line.is_open:
+            return
+        line.open()
+        if unfinished := context.printer.unfinished:
+            if line.first_of(unfinished.session_id):
+                line.put_first(unfinished.session_id)
+                context.printer.modes_set_by = unfinished.session_id
+            else:
+                context.printer.unfinished = None
+                context.doubt(unfinished.job_id, FRAGMENT)
 
     def serve(self, sock: socket.socket, origin: Origin, on_end: Callable[[], object]) -> None:
         till = Till(self._context, sock, origin, on_end)

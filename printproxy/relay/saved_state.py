@@ -1,7 +1,7 @@
 """Carries what is known of a printer over a restart, in a file in its spool folder.
 
 It is never flushed by itself. Losing it costs only what the next probes learn again, and the alert
-for a ticket that was in the memory of a printer without paper.
+for a ticket that was in the memory of a printer without paper, or of which it had only a part.
 """
 
 import json
@@ -12,7 +12,7 @@ from pathlib import Path
 
 from printproxy.archive import disk
 from printproxy.printers.health import Condition, Reading
-from printproxy.printers.state import MOST_UNANSWERED, Habits, PrinterState
+from printproxy.printers.state import MOST_UNANSWERED, Habits, PrinterState, Unfinished
 
 NAME, FORMAT = "printer.json", 1
 
@@ -20,7 +20,13 @@ NAME, FORMAT = "printer.json", 1
 def summary(state: PrinterState) -> object:
     """It differs whenever the state is worth saving again."""
     conditions = {name: reading.present for name, reading in state.health.items()}
-    return asdict(state.habits), conditions, list(state.in_memory), state.reachable
+    return (
+        asdict(state.habits),
+        conditions,
+        list(state.in_memory),
+        state.reachable,
+        state.unfinished,
+    )
 
 
 def encode(state: PrinterState) -> bytes:
@@ -34,6 +40,7 @@ def encode(state: PrinterState) -> bytes:
             for name, reading in state.health.items()
         },
         "in_memory": {job_id: due + to_wall for job_id, due in state.in_memory.items()},
+        "unfinished": state.unfinished and asdict(state.unfinished),
     }
     return json.dumps(stored).encode()
 
@@ -57,6 +64,7 @@ def load(spool: Path) -> PrinterState:
                 for name, (present, at, detail) in stored["health"].items()
             }
             state.in_memory = {job: monotonic_of(due) for job, due in stored["in_memory"].items()}
+            state.unfinished = stored["unfinished"] and Unfinished(**stored["unfinished"])
     return state
 
 

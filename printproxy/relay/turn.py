@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 
 from printproxy.printers.modes import Modes
+from printproxy.printers.state import Unfinished
 from printproxy.printers.stream import Ending
 from printproxy.relay import rules
 from printproxy.relay.capture import Origin
@@ -71,6 +72,8 @@ class Turn:
             if ticket := self.ticket:
                 await ticket.send()
                 self._ending = ticket.ending
+                if ticket.forwarded and not ticket.only_requests:
+                    self._context.printer.unfinished = None  # its own marker now says the rest
             if self._link.peer.lost:
                 return PRINTER_CLOSED if self._link.was_idle_at_end else PRINTER_LOST
             if ticket and not ticket.is_ready:
@@ -234,6 +237,8 @@ class Turn:
             await link.wait()
         is_broken = reason == PRINTER_LOST and not (till and till.has_ended)
         has_failed, self._is_released = self._release_ticket(reason, is_broken), True
+        if not (reason == "shutdown" and self._context.line.first_of(self._session_id)):
+            self._context.printer.unfinished = None
         if till:
             if has_failed or (is_broken and self._would_miss_the_connection()):
                 till.refuse(reason)
@@ -273,6 +278,8 @@ class Turn:
                 self.till.inherited = printer.modes
             printer.modes, printer.modes_set_by = printer.modes.then(ticket.sets), self._session_id
             self._has_checked_modes = True
+            if ticket.ending is Ending.MID_TICKET and ticket.job_id:
+                printer.unfinished = Unfinished(ticket.job_id, self._session_id)
         if ticket is not self._own_job:
             self._own_job, self._ending = None, ticket.ending
             self._has_printed |= ticket.prints

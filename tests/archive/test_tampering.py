@@ -120,7 +120,7 @@ def test_the_daemon_prints_over_damage(site, printer, kind):
 
 def test_an_archive_emptied_under_a_running_daemon_is_a_recorded_break(site, printer):
     site.start()
-    shutil.rmtree(site.layout().data)
+    site.layout().data.rename(site.home / "taken")  # at once, as the daemon may be writing
     site.send(receipt("Today"))
     assert site.sealed(1)[0].raw() == receipt("Today")
     assert "emptied" in site.records("break")[0]["faults"][-1]

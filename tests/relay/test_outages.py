@@ -15,6 +15,10 @@ def states(proxy):
     return [entry.job.state for entry in proxy.entries()]
 
 
+def saved_state(proxy):
+    return "".join(path.read_text() for path in proxy.layout().spool.glob("printer.json"))
+
+
 def is_refused(proxy):
     try:
         proxy.connect(timeout=0.2).close()
@@ -81,7 +85,7 @@ def test_a_till_that_waits_for_its_answer_gets_it_when_the_printer_is_back(relay
         eventually(lambda: proxy.live()["reachable"] is False)
         printer.plug_in()
         assert till.recv(1) == READY
-    assert printer.paper == JOBS[0]
+    eventually(lambda: printer.paper == JOBS[0])
 
 
 def test_a_till_that_gives_up_on_its_answer_prints_once_by_its_retry(relay, printer):
@@ -151,6 +155,35 @@ def test_whole_tickets_stay_held_over_a_restart(relay, printer, how):
     expected = [b"half a receipt\n", b"no cut, but its till has hung up\n", JOBS[0], JOBS[3]]
     eventually(lambda: printer.jobs == expected)
     assert proxy.alerts() == ["stranded", "stranded", "uncertain"]
+
+
+def test_half_a_ticket_that_was_delivered_before_a_kill_gets_an_alert(relay, printer):
+    proxy = relay(printer, IDLE_TIMEOUT=0.3)
+    with proxy.connect() as till:
+        till.sendall(half_of(JOBS[0])[0])
+        eventually(lambda: states(proxy) == ["SENT_UNCONFIRMED"])
+        eventually(lambda: proxy.entries()[0].job.job_id in saved_state(proxy))
+        proxy.kill()
+    proxy.start()
+    eventually(lambda: proxy.alerts() == ["uncertain"])
+
+
+def test_the_rest_of_a_ticket_goes_first_after_a_kill_with_nothing_in_between(relay, printer):
+    proxy = relay(printer, DELIVERY_MODE="store_forward", IDLE_TIMEOUT=2)
+    ticket = b"\x1bt\x13" + JOBS[0].removeprefix(b"\x1b@")
+    first, rest = half_of(ticket)
+    with proxy.connect() as till:
+        till.sendall(first)
+        eventually(lambda: states(proxy) == ["SENT_UNCONFIRMED"])
+        eventually(lambda: proxy.entries()[0].job.job_id in saved_state(proxy))
+        proxy.send(JOBS[1])
+        till.sendall(rest)
+        eventually(lambda: proxy.live()["waiting"] == 2)
+        time.sleep(0.5)
+        proxy.kill()
+    proxy.start()
+    eventually(lambda: printer.paper == ticket + JOBS[1])
+    assert proxy.alerts() == []
 
 
 def test_a_till_that_waits_for_the_close_is_not_told_of_a_failure_that_is_none(relay, printer):

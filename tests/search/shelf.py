@@ -22,12 +22,11 @@ class Shelf(Proxy):
         job = Job(
             job_id=secrets.token_hex(8),
             session_id="session",
-            delivery_mode=DUPLEX,
             started_at=clock.stamp(at),
             client="127.0.0.1:5000",
             listener="127.0.0.1:9100",
             printer_endpoint="127.0.0.1:1",
-            **{"state": State.SENT_UNCONFIRMED, **facts},
+            **{"state": State.SENT_UNCONFIRMED, "delivery_mode": DUPLEX, **facts},
         )
         return seal(self.store(route), Finished(job, None, 0, unstored=data))
 
