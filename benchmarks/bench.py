@@ -19,14 +19,14 @@ def on_disk() -> Iterator[Path]:
 
 @contextmanager
 def bare_printer() -> Iterator[SimpleNamespace]:
-    """A listening socket, so that no emulator's time is counted."""
+    """A listening socket, so that no emulator's time is counted. Turn probes off for it."""
     with socket.create_server(("127.0.0.1", 0), backlog=512) as server:
         server.settimeout(60)
         yield SimpleNamespace(host="127.0.0.1", port=server.getsockname()[1], server=server)
 
 
 def next_job(server: socket.socket) -> socket.socket:
-    """The next connection that is not an empty probe."""
+    """The next connection that carries bytes."""
     while not (peer := server.accept()[0]).recv(1, socket.MSG_PEEK):
         peer.close()
     peer.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

@@ -15,7 +15,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from benchmarks.bench import megabytes, on_disk
 from printproxyctl.tickets import PROFILE
-from tests.rig import Proxy, eventually, receipt
+from tests.rig import POLL, READY, Proxy, eventually, receipt
 
 
 def picture_of_a_receipt() -> bytes:
@@ -33,7 +33,9 @@ async def run(printers: int, seconds: int, **keys: object) -> float:
     picture = picture_of_a_receipt()
 
     async def be_printer(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        if job := await reader.read():
+        while (start := await reader.read(len(POLL))).startswith(POLL[:2]):
+            writer.write(READY)  # the proxy asks for status after each ticket
+        if job := start + await reader.read():
             delays.append(time.perf_counter() - sent[job])
             printed[job] += 1
         writer.close()

@@ -11,7 +11,11 @@ JOBS, STEP, BURST = 20_000, 2_000, 20
 
 
 def main() -> None:
-    with on_disk() as home, bare_printer() as printer, Proxy(home, printer) as proxy:
+    with (
+        on_disk() as home,
+        bare_printer() as printer,
+        Proxy(home, printer, PROBE_INTERVAL=0) as proxy,
+    ):
 
         def print_one(job: bytes) -> None:
             threading.Thread(target=proxy.send, args=[job]).start()

@@ -65,7 +65,11 @@ WORK: dict[str, tuple[Callable[..., None], bytes, int, float]] = {
 
 
 def main() -> None:
-    with on_disk() as home, bare_printer() as printer, Proxy(home, printer) as proxy:
+    with (
+        on_disk() as home,
+        bare_printer() as printer,
+        Proxy(home, printer, PROBE_INTERVAL=0) as proxy,
+    ):
         plain = ("127.0.0.1", free_port())
         listen = f"TCP-LISTEN:{plain[1]},bind={plain[0]},fork,reuseaddr,nodelay"
         socat = subprocess.Popen(
