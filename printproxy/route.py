@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractAsyncContextManager, suppress
-from functools import partial
+from functools import lru_cache, partial
 from typing import TypeVar
 
 import structlog
@@ -67,6 +67,8 @@ class PrintProxyService:
         self._relay, self._queue = Relay(self._context), QueueFollower(self._context)
         self._submissions: dict[str, tuple[Origin, asyncio.Future[Job]]] = {}
         self._has_started = False
+        # Parsing a till's address anew would be a twentieth of each ticket's delay.
+        self._allows = lru_cache(maxsize=256)(settings.allows)
 
     async def run(self) -> None:
         self._archivist.note("start", version=VERSION, delivery_mode=self._settings.delivery_mode)
@@ -154,7 +156,7 @@ class PrintProxyService:
 
     def _admit(self, sock: socket.socket, address: Endpoint) -> bool:
         origin = Origin(str(address))
-        if not self._settings.allows(address.ip):
+        if not self._allows(address.ip):
             self._context.count("reset_not_allowed", origin)
             return False
         self._relay.serve(sock, origin, on_end=self._listener.release)

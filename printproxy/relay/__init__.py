@@ -1,1 +1,1 @@
-"""The wire: who gets the printer, and bytes in both directions. Nothing here decodes them."""
+"""The wire: who gets the printer, and bytes in both directions. None is changed."""

@@ -16,6 +16,7 @@ from printproxy.relay.spooled import SpooledTicket
 from printproxy.relay.ticket import Ticket
 
 OWN_CLIENT = "printproxy"
+HAND_OVER_SECONDS = 0.001
 DONE, PRINTER_LOST, PRINTER_CLOSED = "connection_close", "printer_lost", "printer_closed"
 
 
@@ -44,8 +45,12 @@ class Turn:
         if self.till:
             self.till.has_turn = True
         self._begin(self._first)
-        listening, reason = asyncio.create_task(self._relay_replies()), "shutdown"
+        listening, reason = None, "shutdown"
         try:
+            if self._first.is_storing:
+                # The flusher cannot begin while this thread runs, and the ticket is waiting on it.
+                await self._context.line.changed.wait(HAND_OVER_SECONDS)
+            listening = asyncio.create_task(self._relay_replies())
             ending = await self._serve()
             if ending != DONE:
                 self._is_giving_way = True
@@ -53,7 +58,8 @@ class Turn:
             await self._see_out()
             reason = PRINTER_LOST if self._link.is_behind else ending
         finally:
-            listening.cancel()
+            if listening:
+                listening.cancel()
             if not self._is_released:
                 await self._release(reason)
             if self.till:
