@@ -106,25 +106,27 @@ class ProxyKeys(BaseModel):
     )
     forward_timeout: Seconds = Field(30, description="The longest that wait can last in all.")
     initial_data_timeout: Seconds = Field(
-        15, description="A client that has sent nothing for this long yields to another."
+        15, description="A silent client that cannot lend the printer yields it after this long."
     )
     session_idle_timeout: Seconds = Field(
-        300, description="A client that has printed nothing for this long yields to another."
+        300, description="A client that stops in mid-ticket keeps the printer for this long."
     )
     max_session_duration: Seconds = Field(
         900, description="A client connected for this long yields to another, between jobs."
     )
     busy_wait: SecondsOrOff = Field(
-        600, description="Seconds a client may wait its turn. 0 resets all who find a live one."
+        600,
+        description="Seconds that tickets are held for an absent printer. "
+        "0 also resets a till that finds the printer in use.",
     )
     probe_interval: SecondsOrOff = Field(
-        10, description="Seconds between checks that an idle printer answers. 0 is off."
+        10, description="Seconds between requests for an idle printer's status. 0 is off."
     )
     shutdown_grace_seconds: SecondsOrOff = Field(
-        20, description="Seconds that open jobs get to finish when the service stops."
+        20, description="Seconds that moving tickets get to finish when the service stops."
     )
     max_concurrent_clients: Count = Field(
-        32, description="Clients served at once on a route; the rest wait in the kernel."
+        32, description="Connections on a route. Past this, the one idle longest makes room."
     )
     max_printer_response_capture_bytes: Size = Field(
         65536, description="How much of the printer's reply a job's metadata keeps."
