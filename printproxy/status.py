@@ -79,6 +79,8 @@ class RouteStatus:
             return WORDING[grave[0]]
         if self.is_stuck:
             return "tickets waiting"
+        if self.live["stalled"]:
+            return "not reading"
         return "printing" if self.live["delivering"] else "ready"
 
     @property

@@ -17,6 +17,8 @@ MOST_UNANSWERED = 2
 REPLACED_AFTER = 120
 # Paper that is first missed this long after a ticket says nothing about that ticket.
 STOPPED_WITHIN = 60
+# For less than this, a printer that does not read may only be busy with a long ticket.
+STALLED_AFTER = 10
 BYTES_A_SECOND, SHORTEST_PRINT, LONGEST_PRINT = 2000, 0.25, 2.0
 
 
@@ -118,7 +120,14 @@ class PrinterState:
 
     def report(self, now: float) -> dict[str, Any]:
         current = {} if self.reachable is False else health.current(self.health, now)
+        not_reading_for = 0 if self.not_reading_since is None else now - self.not_reading_since
+        is_stalled = not_reading_for >= STALLED_AFTER
+        if is_stalled:  # its last "all is well" is from before whatever stopped it
+            current = {name: one for name, one in current.items() if one.present}
         return {
+            "not_reading_for": round(not_reading_for, 1),
+            "stalled": is_stalled,
+            "in_printer": len(self.in_memory) if self.stoppage else 0,
             "reachable": self.reachable,
             "reachable_since": self.since,
             "printer_error": self.error,

@@ -99,10 +99,11 @@ class Dispatcher:
 
     async def _after_turn(self, link: Link) -> None:
         printer = self._context.printer
+        self.prober.turn_is_over(link)
         if printer.not_reading_since and printer.habits.sends_fin and not link.is_behind:
             listening = asyncio.create_task(link.listen())
             try:
-                await self.prober.watch(link)
+                await self.prober.watch(link, unread_since=printer.not_reading_since)
             finally:
                 listening.cancel()
 

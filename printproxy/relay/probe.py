@@ -34,6 +34,7 @@ class Prober:
         self._last = self._shared_until = -NEVER
         self._last_was_a_probe = False
         self._refused_at = -NEVER
+        self._unread_since: float | None = None
 
     def due_at(self) -> float:
         printer, dialer, interval = (
@@ -86,8 +87,15 @@ class Prober:
             self._last = now
             self._report(None)
 
+    def turn_is_over(self, link: Link) -> None:
+        """A printer that always answers FIN with FIN, and has not, stopped in that turn."""
+        now = time.monotonic()
+        is_stuck = self._printer.habits.sends_fin and not link.has_ended
+        self._unread_since = now - link.quiet_for(now) if is_stuck else None
+
     async def probe(self, link: Link) -> None:
         self._last, took = time.monotonic(), None
+        unread_since, self._unread_since = self._unread_since or self._last, None
         listening = asyncio.create_task(link.listen())
         try:
             if self._asks or (self.requested and self._context.is_escpos):
@@ -100,12 +108,12 @@ class Prober:
             await link.tail(lambda elapsed, _: tail - elapsed)
             habits = self._printer.habits
             if took is None and (habits.sends_fin or (habits.answers and is_owed)):
-                await self.watch(link)
+                await self.watch(link, unread_since)
         finally:
             listening.cancel()
         self._last_was_a_probe = True
 
-    async def watch(self, link: Link) -> None:
+    async def watch(self, link: Link, unread_since: float) -> None:
         """Stay until the printer gets round to this connection. More would fill its backlog."""
         began = time.monotonic()
         while not (link.has_ended or link.peer.lost or link.conversation.reply):
@@ -113,7 +121,7 @@ class Prober:
             if self._is_wanted() or self.requested or now - began >= LONGEST_WATCH:
                 return
             if now - began >= NOT_READING_AFTER and not link.peer.silent_for:
-                self._printer.stopped_reading(now)
+                self._printer.stopped_reading(unread_since)
             await link.wait()
         if link.peer.lost:
             self._printer.may_have_restarted()

@@ -132,7 +132,6 @@ class Relay:
         context, now, turn = self._context, time.monotonic(), self.dispatcher.turn
         waiting = [one for one in context.line if one.prints and not one.is_delivered]
         unlisted = (one.as_job() for one in waiting if now - one.waiting_since >= rules.LONG_WAIT)
-        not_reading_since = context.printer.not_reading_since
         return {
             **context.printer.report(now),
             "clients": sum(not till.is_closed for till in self.tills),
@@ -140,8 +139,6 @@ class Relay:
             "waiting": len(waiting),
             "longest_wait": round(max((now - one.waiting_since for one in waiting), default=0), 1),
             "waiting_jobs": [job.to_fields() for job in unlisted if job][:MOST_LISTED],
-            "in_printer": len(context.printer.in_memory) if context.printer.stoppage else 0,
-            "not_reading_for": round(now - not_reading_since, 1) if not_reading_since else 0,
         }
 
     def _look(self, now: float) -> None:

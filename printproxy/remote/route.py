@@ -48,6 +48,8 @@ class RouteDestination:
         report = await self._report()
         running = "refusal" in report
         reasons = tuple(_REASONS[Condition(name)] for name in report.get("troubles", ()))
+        if report.get("stalled") and not any(reason.endswith("-error") for reason in reasons):
+            reasons += (_REASONS[Condition.OFFLINE],)
         is_stopped = any(reason.endswith("-error") for reason in reasons)
         ready = running and not report["refusal"] and not is_stopped
         if running and report["reachable"] is False:

@@ -62,3 +62,12 @@ def test_an_answer_is_owed_until_one_comes_that_was_asked_for():
     talk.received(READY, 6)
     assert talk.unanswered_for(6) == 4
     assert talk.unanswered_for(7) is None  # it may not know the other request
+
+
+def test_a_printer_that_has_stopped_reading_is_no_longer_said_to_have_paper():
+    printer = PrinterState(0)
+    printer.found(0)
+    printer.heard(b"\x10\x04\x04", b"\x12", 0)
+    printer.stopped_reading(1)
+    assert "paper_out" in printer.report(10)["health"] and not printer.report(10)["stalled"]
+    assert printer.report(11)["health"] == {} and printer.report(11)["stalled"]

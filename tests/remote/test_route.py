@@ -120,3 +120,14 @@ def test_nothing_is_exposed_by_default_and_spelling_is_forgiven(make_proxy, prin
     assert not open_site(proxy.settings).destinations
     proxy.configure(REMOTE_PRINTERS=" Proxy-001 , CUPS: Office,")
     assert list(open_site(proxy.settings).destinations) == ["proxy-001", "cups:Office"]
+
+
+async def test_an_empty_printer_is_not_offered_as_idle(make_proxy, printer):
+    destination = route(proxy := make_proxy(printer, PROBE_INTERVAL=0.2, **EXPOSED))
+    printer.set_paper("out")
+    eventually(lambda: proxy.alerts() == ["paper_out"])
+    empty = await destination.describe()
+    assert "media-empty-error" in empty.reasons and not empty.accepting_jobs
+    printer.set_paper("ok")
+    eventually(lambda: proxy.alerts() == [])
+    assert (await destination.describe()).accepting_jobs
