@@ -53,7 +53,11 @@ class PrinterState:
         self.seen_at = now
         self.health: Health = {}
         self.not_reading_since: float | None = None
+        # Since when it has left every FIN and probe unanswered, though it usually answers them.
+        self.owes_since: float | None = None
         self.habits = Habits()
+        # Our ends of connections that it may think open: the present one, and any that we dropped.
+        self.open_ports: set[int] = set()
         self.modes = Modes()
         self.modes_set_by: str | None = None  # a session's id
         self.unfinished: Unfinished | None = None
@@ -71,7 +75,8 @@ class PrinterState:
 
     def found(self, now: float) -> None:
         if self.reachable is False:
-            self.health, self.not_reading_since = {}, None
+            self.health = {}
+            self.is_reading()
             if now - self.seen_at >= REPLACED_AFTER:
                 self.habits = Habits()
         if not self.reachable:
@@ -86,18 +91,25 @@ class PrinterState:
 
     def may_have_restarted(self) -> None:
         self.modes, self.modes_set_by = Modes(), None
-        if stoppage := self.stoppage:
+        if stoppage := self.stoppage or (self.owes_since is not None and "not answering"):
             self._lost_jobs += [(job_id, stoppage) for job_id in self.in_memory]
             self.in_memory.clear()
 
     def heard(self, request: bytes, reply: bytes, now: float) -> None:
         self._forget_printed(now)
-        self.not_reading_since = None
+        self.is_reading()
         if not health.learn(self.health, request, reply, now):
             return
         self.habits.answers = True
         if not self.stoppage:
             self.in_memory = {job: due for job, due in self.in_memory.items() if due > now}
+
+    def is_reading(self) -> None:
+        self.not_reading_since = self.owes_since = None
+
+    def owes_answer(self, since: float) -> None:
+        self._forget_printed(since)
+        self.owes_since = self.owes_since or since
 
     def stopped_reading(self, now: float) -> None:
         self._forget_printed(now)
@@ -139,6 +151,6 @@ class PrinterState:
         }
 
     def _forget_printed(self, now: float) -> None:
-        if self.in_memory and not self.stoppage:
+        if self.in_memory and not self.stoppage and self.owes_since is None:
             recent = now - STOPPED_WITHIN
             self.in_memory = {job: due for job, due in self.in_memory.items() if due > recent}

@@ -12,6 +12,7 @@ import structlog
 
 from printproxy.printers.state import PrinterState
 from printproxy.relay import rules
+from printproxy.relay.dropped import DroppedConnections
 from printproxy.relay.link import Link
 from printproxy.relay.peer import OUT_OF_FILES, Peer, tune_for_printer
 from printproxy.relay.wakeup import Wakeup
@@ -45,6 +46,8 @@ class Dialer:
         self._retries_promptly = True
         self._link_was_silent = False
         self._knocked_at = -float("inf")
+        self._dropped = DroppedConnections(printer.open_ports)
+        self._port = 0
 
     @property
     def printer_is_silent(self) -> bool:
@@ -62,6 +65,7 @@ class Dialer:
             self._began = None
         if sock:
             self.link = Link(Peer(sock), self._printer, changed)
+            self._printer.open_ports.add(self._port)
         return self.link
 
     def hang_up(self) -> None:
@@ -70,6 +74,10 @@ class Dialer:
             if self._link_was_silent and self.link.peer.lost:
                 self._printer.may_have_restarted()
             self.link.close()
+            if self.link.may_stay_open_there:
+                self._dropped.add(self._port)
+            else:
+                self._printer.open_ports.discard(self._port)
             self.link, self.closed_at, self._link_was_silent = None, time.monotonic(), False
         # Quicker for the next ticket, and safe from running out of descriptors.
         with suppress(OSError):
@@ -88,15 +96,18 @@ class Dialer:
         elif silent_for >= self._timeout:
             self._lost("it has stopped answering", refuses=False)
 
-    async def knock_while_link_is_silent(self) -> None:
-        """Where the kernel would take minutes to notice that the printer is back."""
+    async def knock_while_link_is_stuck(self) -> None:
+        """For a printer that is busy with a connection we dropped, or is back unnoticed by TCP."""
         while True:
             await asyncio.sleep(SHORT_ATTEMPT / 2)
             link = self.link
+            if link and self._dropped and (link.is_behind or self._printer.not_reading_since):
+                await self._end_dropped_connection()
             if self._retries_promptly or not link or self._printer.reachable is not False:
                 continue
             try:
-                (await self._attempt(SHORT_ATTEMPT)).close()
+                with self._new_socket() as sock:
+                    await self._attempt(sock, SHORT_ATTEMPT)
             except ConnectionRefusedError:
                 pass  # it is there, and busy with our own connection
             except OSError:
@@ -109,12 +120,21 @@ class Dialer:
         if self._next:
             self._next.close()
 
+    async def _end_dropped_connection(self) -> None:
+        with suppress(OSError), self._new_socket() as sock:
+            if port := self._dropped.bind(sock):
+                with self._dropped.ending(port):
+                    await self._attempt(sock, SHORT_ATTEMPT)
+
     async def _connect(self, began: float, is_urgent: Callable[[], bool]) -> socket.socket | None:
         while True:
             is_away, tried_at = self._printer.reachable is False, time.monotonic()
             is_short = is_away and self._failures % LONG_ATTEMPT_EVERY
             try:
-                sock = await self._attempt(min(SHORT_ATTEMPT, self._timeout) if is_short else None)
+                sock, self._next = self._next or self._new_socket(), None
+                timeout = min(SHORT_ATTEMPT, self._timeout) if is_short else self._timeout
+                with self._dropped.ending(self._dropped.bind(sock)):
+                    self._port = await self._attempt(sock, timeout)
             except OSError as error:
                 now, refused = time.monotonic(), isinstance(error, ConnectionError)
                 may_be_recovering = refused and self._may_be_recovering(now)
@@ -140,22 +160,22 @@ class Dialer:
     def _may_be_recovering(self, now: float) -> bool:
         return self._printer.habits.refusals != 0 and now - self.closed_at < RECOVERY_SECONDS
 
-    async def _attempt(self, timeout: float | None) -> socket.socket:
-        sock, self._next = self._next or self._new_socket(), None
+    async def _attempt(self, sock: socket.socket, timeout: float) -> int:
+        """Returns our port. The socket is closed if it does not connect."""
         try:
             code = sock.connect_ex(self._route.printer)
             if code == errno.EINPROGRESS:
                 code = sock.connect_ex(self._route.printer)  # a printer nearby may be done already
             if code == errno.EALREADY:
-                code = await self._completion(sock, timeout or self._timeout)
+                code = await self._completion(sock, timeout)
             if code not in (0, errno.EISCONN):
                 raise OSError(code, os.strerror(code))
-            if sock.getsockname() == self._route.printer:  # TCP can connect a socket to itself
+            if (our_end := sock.getsockname()) == self._route.printer:  # TCP can connect to itself
                 raise OSError(errno.ECONNREFUSED, os.strerror(errno.ECONNREFUSED))
         except BaseException:
             sock.close()
             raise
-        return sock
+        return int(our_end[1])
 
     async def _completion(self, sock: socket.socket, timeout: float) -> int:
         loop, done = asyncio.get_running_loop(), Wakeup()

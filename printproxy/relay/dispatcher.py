@@ -99,11 +99,11 @@ class Dispatcher:
 
     async def _after_turn(self, link: Link) -> None:
         printer = self._context.printer
-        self.prober.turn_is_over(link)
+        self.prober.note_unanswered_fin(link)
         if printer.not_reading_since and printer.habits.sends_fin and not link.is_behind:
             listening = asyncio.create_task(link.listen())
             try:
-                await self.prober.watch(link, unread_since=printer.not_reading_since)
+                await self.prober.watch(link)
             finally:
                 listening.cancel()
 

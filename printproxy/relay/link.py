@@ -23,7 +23,9 @@ class Link:
         self._last_sent = self._last_reply = time.monotonic()
         self._earlier_sent = self._last_sent
         self._sent_by_then = 0
-        self._relaying = self._is_closing = False
+        self.may_stay_open_there = False  # closed here, and the printer may not have heard
+        self.is_closing = False  # we have sent FIN, after a turn
+        self._relaying = False
         self._pause = FIRST_LOOK
 
     @property
@@ -32,7 +34,7 @@ class Link:
 
     @property
     def close_kind(self) -> str | None:
-        return self.peer.close_kind or (BY_PROXY if self._is_closing else None)
+        return self.peer.close_kind or (BY_PROXY if self.is_closing else None)
 
     def quiet_for(self, now: float) -> float:
         return now - max(self._last_sent, self._last_reply)
@@ -70,7 +72,7 @@ class Link:
         Closing sooner would let one status byte from the printer destroy what is still queued.
         """
         self.peer.half_close()
-        self._is_closing = True
+        self.is_closing = True
         while self.is_behind and not self.peer.lost:
             await self.wait()
 
@@ -95,8 +97,13 @@ class Link:
         self._changed.wake()
 
     def close(self) -> None:
+        peer = self.peer
+        self.may_stay_open_there |= not peer.lost and bool(
+            peer.has_unacknowledged or peer.silent_for
+        )
+        peer.keep_trying_once_closed()
         # The reset discards what is queued, which could otherwise mix with the next job.
-        self.peer.close(with_reset=self.peer.has_unacknowledged)
+        peer.close(with_reset=peer.has_unacknowledged)
 
     def _note_end(self) -> None:
         is_flushing = self.peer.sent == self._sent_by_then
@@ -108,4 +115,4 @@ class Link:
             self.peer.broken = True  # so that bytes whose flush is under way wait for a new link
         if self.peer.close_kind == FIN:
             self._printer.habits.sends_fin = True
-            self._printer.not_reading_since = None
+            self._printer.is_reading()

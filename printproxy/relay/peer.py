@@ -193,6 +193,11 @@ class Peer:
         if not self._closed:
             reset_on_close(self._sock, False)
 
+    def keep_trying_once_closed(self) -> None:
+        """The kernel gives up on a closed socket's FIN once its retries are furthest apart."""
+        with suppress(OSError):
+            self._sock.setsockopt(socket.IPPROTO_TCP, _TCP_RTO_MAX_MS, 120_000)
+
     def close(self, *, with_reset: bool = False) -> None:
         if self._closed:
             return

@@ -14,6 +14,7 @@ from printproxy.relay import rules
 from printproxy.relay.context import RouteContext
 from printproxy.relay.dialer import RECOVERY_SECONDS
 from printproxy.relay.link import Link
+from printproxy.relay.peer import FIN
 
 NEVER = float("inf")
 ANSWER_SECONDS, NEXT_ANSWER_SECONDS, BRIEF_TAIL = 1.0, 0.3, 0.02
@@ -34,7 +35,6 @@ class Prober:
         self._last = self._shared_until = -NEVER
         self._last_was_a_probe = False
         self._refused_at = -NEVER
-        self._unread_since: float | None = None
 
     def due_at(self) -> float:
         printer, dialer, interval = (
@@ -83,19 +83,25 @@ class Prober:
             if was_busy and now - dialer.closed_at < BRIEF_REFUSAL_SECONDS:
                 self._shared_until = now + SHARED_SECONDS
         self._last_was_a_probe = False
+        if link and not (printer.habits.sends_fin or (printer.habits.answers and self._asks)):
+            printer.is_reading()  # nothing else would ever show that it reads again
         if not link:
             self._last = now
             self._report(None)
 
-    def turn_is_over(self, link: Link) -> None:
-        """A printer that always answers FIN with FIN, and has not, stopped in that turn."""
-        now = time.monotonic()
-        is_stuck = self._printer.habits.sends_fin and not link.has_ended
-        self._unread_since = now - link.quiet_for(now) if is_stuck else None
+    def note_unanswered_fin(self, link: Link) -> None:
+        """Only where a later probe can show that the answer was merely late."""
+        was_waited_for = link.peer.close_kind != FIN and not link.is_behind and link.is_closing
+        if (
+            was_waited_for
+            and self._printer.habits.sends_fin
+            and self._context.settings.probe_interval
+        ):
+            now = time.monotonic()
+            self._printer.owes_answer(now - link.quiet_for(now))
 
     async def probe(self, link: Link) -> None:
         self._last, took = time.monotonic(), None
-        unread_since, self._unread_since = self._unread_since or self._last, None
         listening = asyncio.create_task(link.listen())
         try:
             if self._asks or (self.requested and self._context.is_escpos):
@@ -108,24 +114,28 @@ class Prober:
             await link.tail(lambda elapsed, _: tail - elapsed)
             habits = self._printer.habits
             if took is None and (habits.sends_fin or (habits.answers and is_owed)):
-                await self.watch(link, unread_since)
+                await self.watch(link)
         finally:
             listening.cancel()
         self._last_was_a_probe = True
 
-    async def watch(self, link: Link, unread_since: float) -> None:
+    async def watch(self, link: Link) -> None:
         """Stay until the printer gets round to this connection. More would fill its backlog."""
         began = time.monotonic()
         while not (link.has_ended or link.peer.lost or link.conversation.reply):
             now = time.monotonic()
+            if link.peer.has_unacknowledged:  # then it is out of range, which says nothing of paper
+                began = now
+            else:
+                self._printer.owes_answer(now - link.quiet_for(now))
             if self._is_wanted() or self.requested or now - began >= LONGEST_WATCH:
                 return
             if now - began >= NOT_READING_AFTER and not link.peer.silent_for:
-                self._printer.stopped_reading(unread_since)
+                self._printer.stopped_reading(self._printer.owes_since or began)
             await link.wait()
         if link.peer.lost:
             self._printer.may_have_restarted()
-        self._printer.not_reading_since = None
+        self._printer.is_reading()
         if time.monotonic() - began >= NOT_READING_AFTER:
             self._last = -NEVER  # it is reading again, and may be ready
 

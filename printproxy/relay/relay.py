@@ -40,7 +40,7 @@ class Relay:
     async def run(self) -> None:
         async with asyncio.TaskGroup() as tasks:
             tasks.create_task(self.dispatcher.run())
-            tasks.create_task(self._context.dialer.knock_while_link_is_silent())
+            tasks.create_task(self._context.dialer.knock_while_link_is_stuck())
             while True:
                 self._look(time.monotonic())
                 context = self._context
@@ -168,7 +168,7 @@ class Relay:
         if progress != self._progress or not (link and link.is_behind):
             was_stalled = now - self._progressed_at >= NOT_READING_AFTER
             if was_stalled and link and link is self._progress[0]:
-                printer.not_reading_since = None
+                printer.is_reading()
             self._progress, self._progressed_at = progress, now
             if turn and turn.ticket and turn.ticket.forwarded:
                 turn.ticket.waiting_since = now

@@ -25,6 +25,9 @@ def summary(state: PrinterState) -> object:
         conditions,
         list(state.in_memory),
         state.reachable,
+        state.not_reading_since,
+        state.owes_since,
+        frozenset(state.open_ports),
         state.unfinished,
     )
 
@@ -40,6 +43,9 @@ def encode(state: PrinterState) -> bytes:
             for name, reading in state.health.items()
         },
         "in_memory": {job_id: due + to_wall for job_id, due in state.in_memory.items()},
+        "not_reading_since": state.not_reading_since and state.not_reading_since + to_wall,
+        "owes_since": state.owes_since and state.owes_since + to_wall,
+        "open_ports": sorted(state.open_ports),
         "unfinished": state.unfinished and asdict(state.unfinished),
     }
     return json.dumps(stored).encode()
@@ -64,6 +70,11 @@ def load(spool: Path) -> PrinterState:
                 for name, (present, at, detail) in stored["health"].items()
             }
             state.in_memory = {job: monotonic_of(due) for job, due in stored["in_memory"].items()}
+            if since := stored["not_reading_since"]:
+                state.not_reading_since = monotonic_of(since)
+            if since := stored["owes_since"]:
+                state.owes_since = monotonic_of(since)
+            state.open_ports = set(stored["open_ports"])
             state.unfinished = stored["unfinished"] and Unfinished(**stored["unfinished"])
     return state
 

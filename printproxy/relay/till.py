@@ -217,8 +217,10 @@ class Till:
         ticket = self.ticket
         if not (ticket and self.gets_replies) or ticket.link or ticket.forwarded:
             return False
+        # A request that comes well after the ticket is a poll, on which no retry depends.
+        is_polling = ticket.prints and self.last_heard - self.last_printing >= rules.REST
         return rules.has_given_up(
-            ends_with_request=ticket.ends_with_request,
+            ends_with_request=ticket.ends_with_request and not is_polling,
             waited=time.monotonic() - self.last_heard,
             printer_is_silent=self._context.dialer.printer_is_silent,
         )

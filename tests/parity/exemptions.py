@@ -58,10 +58,18 @@ def raced_the_idle_limit(schedule, till, ticket, run):
     )
 
 
+def refused_while_the_printer_was_off(ticket, run):
+    """So would a cable have refused it. There its till was held up, and dialed at another time."""
+    last, cuts = run.attempts[ticket.label][-1], run.incidents_of(Mishap.POWER_CUT)
+    was_refused = last.error and last.first_write is None
+    return was_refused and any(cut.began < last.ended and last.dialed < cut.ended for cut in cuts)
+
+
 def may_differ_from_the_cable(schedule, till, ticket, run):
     """Such a ticket must still be printed, or refused visibly, or named in an alert."""
     return bool(
         power_cut_during(ticket, run)
+        or refused_while_the_printer_was_off(ticket, run)
         or restart_during(ticket, run)
         or raced_the_idle_limit(schedule, till, ticket, run)
     )

@@ -236,3 +236,36 @@ def test_a_printer_that_is_off_at_start_is_not_a_failure(relay, printer):
     assert is_refused(proxy)
     printer.power_on()
     eventually(lambda: proxy.live()["listening"])
+
+
+@pytest.mark.parametrize("ending", ["stop", "kill"])
+def test_a_printer_that_missed_the_end_of_a_connection_is_not_left_waiting_on_it(
+    relay, printer, ending
+):
+    proxy = relay(printer, SHUTDOWN_GRACE_SECONDS=0.2)
+    start, rest = half_of(receipt("Cut off"))
+    with proxy.connect() as till:
+        till.sendall(start)
+        eventually(lambda: printer.jobs == [start])
+        printer.unplug()
+        till.sendall(rest)
+        time.sleep(0.5)
+        getattr(proxy, ending)()
+    time.sleep(6 if ending == "kill" else 0)  # newer kernels have then given up on its FIN
+    printer.plug_in()
+    proxy.start().send(receipt("Next"))
+    eventually(lambda: printer.jobs[-1] == receipt("Next"))
+    assert proxy.alerts() == ["uncertain"]
+
+
+def test_a_polling_till_that_leaves_while_the_printer_is_away_has_not_given_up(relay, printer):
+    proxy = relay(printer, CONNECT_TIMEOUT=1, PROBE_INTERVAL=0.2)
+    printer.unplug()
+    eventually(lambda: proxy.alerts() == ["unreachable"])
+    with proxy.connect() as till:
+        till.sendall(receipt("Held"))
+        time.sleep(1)
+        till.sendall(POLL)
+        time.sleep(1.2)
+    printer.plug_in()
+    eventually(lambda: printer.jobs == [receipt("Held") + POLL] and proxy.alerts() == [])

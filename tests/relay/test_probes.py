@@ -65,6 +65,20 @@ def test_tickets_in_an_empty_printer_that_is_switched_off_are_uncertain(
     assert "out of paper" in proxy.problems()[-1].message
 
 
+def test_that_a_printer_had_stopped_reading_is_remembered_over_a_kill(relay, printer):
+    proxy = relay(printer, CONNECT_TIMEOUT=1, PROBE_INTERVAL=600, PRINTER_RESPONSE_TIMEOUT=0.3)
+    eventually(lambda: printer.connections == 2)
+    printer.set_paper("out")
+    proxy.send(receipt("Unread"))
+    proxy.sealed(1)
+    eventually(lambda: proxy.live()["in_printer"] == 1)
+    time.sleep(0.5)
+    proxy.kill()
+    printer.power_off()
+    proxy.start()
+    eventually(lambda: proxy.alerts() == ["uncertain", "unreachable"])
+
+
 def test_tickets_in_an_empty_printer_that_gets_paper_raise_no_alert(relay, make_printer):
     proxy = relay(printer := make_printer(memory_bytes=4096), CONNECT_TIMEOUT=1, **OFTEN)
     printer.set_paper("out")
