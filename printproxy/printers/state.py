@@ -63,6 +63,7 @@ class PrinterState:
         self.unfinished: Unfinished | None = None
         # Jobs that it has taken and has not been seen ready after, with when each should be out.
         self.in_memory: dict[str, float] = {}
+        self.unread: set[str] = set()  # jobs that it has acknowledged, and may not have read
         self._lost_jobs: list[tuple[str, str]] = []
 
     @property
@@ -91,9 +92,15 @@ class PrinterState:
 
     def may_have_restarted(self) -> None:
         self.modes, self.modes_set_by = Modes(), None
-        if stoppage := self.stoppage or (self.owes_since is not None and "not answering"):
+        if stoppage := self.stoppage:
+            self.unread -= self.in_memory.keys()
             self._lost_jobs += [(job_id, stoppage) for job_id in self.in_memory]
             self.in_memory.clear()
+
+    def dropped_unread(self, job_ids: set[str]) -> None:
+        for job_id in sorted(job_ids & self.unread):
+            self.in_memory.pop(job_id, None)
+            self._lost_jobs.append((job_id, "not reading"))
 
     def heard(self, request: bytes, reply: bytes, now: float) -> None:
         self._forget_printed(now)
@@ -108,7 +115,6 @@ class PrinterState:
         self.not_reading_since = self.owes_since = None
 
     def owes_answer(self, since: float) -> None:
-        self._forget_printed(since)
         self.owes_since = self.owes_since or since
 
     def stopped_reading(self, now: float) -> None:
@@ -151,6 +157,6 @@ class PrinterState:
         }
 
     def _forget_printed(self, now: float) -> None:
-        if self.in_memory and not self.stoppage and self.owes_since is None:
+        if self.in_memory and not self.stoppage:
             recent = now - STOPPED_WITHIN
             self.in_memory = {job: due for job, due in self.in_memory.items() if due > recent}

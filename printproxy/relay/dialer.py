@@ -15,6 +15,7 @@ from printproxy.relay import rules
 from printproxy.relay.dropped import DroppedConnections
 from printproxy.relay.link import Link
 from printproxy.relay.peer import OUT_OF_FILES, Peer, tune_for_printer
+from printproxy.relay.unread import UnreadLinks
 from printproxy.relay.wakeup import Wakeup
 from printproxy.settings import ProxyConfig
 
@@ -47,7 +48,9 @@ class Dialer:
         self._link_was_silent = False
         self._knocked_at = -float("inf")
         self._dropped = DroppedConnections(printer.open_ports)
+        self._unread = UnreadLinks(printer)
         self._port = 0
+        self._earlier_jobs: set[str] = set()
 
     @property
     def printer_is_silent(self) -> bool:
@@ -66,6 +69,7 @@ class Dialer:
         if sock:
             self.link = Link(Peer(sock), self._printer, changed)
             self._printer.open_ports.add(self._port)
+            self._earlier_jobs = set(self._printer.in_memory)
         return self.link
 
     def hang_up(self) -> None:
@@ -73,7 +77,10 @@ class Dialer:
             # A printer that was only out of range would still have known the connection.
             if self._link_was_silent and self.link.peer.lost:
                 self._printer.may_have_restarted()
-            self.link.close()
+            job_ids = self._printer.in_memory.keys() - self._earlier_jobs
+            is_unread = self._printer.habits.sends_fin and self.link.awaits_fin
+            if not (job_ids and is_unread and self._unread.keep(self.link, job_ids)):
+                self.link.close()
             if self.link.may_stay_open_there:
                 self._dropped.add(self._port)
             else:
@@ -117,6 +124,7 @@ class Dialer:
                 link.give_up()
 
     def close(self) -> None:
+        self._unread.close()
         if self._next:
             self._next.close()
 

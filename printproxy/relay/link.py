@@ -24,7 +24,7 @@ class Link:
         self._earlier_sent = self._last_sent
         self._sent_by_then = 0
         self.may_stay_open_there = False  # closed here, and the printer may not have heard
-        self.is_closing = False  # we have sent FIN, after a turn
+        self._is_closing = False  # we have sent FIN, after a turn
         self._relaying = False
         self._pause = FIRST_LOOK
 
@@ -33,8 +33,13 @@ class Link:
         return self.peer.acknowledged < self.peer.sent
 
     @property
+    def awaits_fin(self) -> bool:
+        """The printer has acknowledged all of a turn and our FIN, but has sent no FIN."""
+        return self._is_closing and self.peer.close_kind != FIN and not self.peer.has_unacknowledged
+
+    @property
     def close_kind(self) -> str | None:
-        return self.peer.close_kind or (BY_PROXY if self.is_closing else None)
+        return self.peer.close_kind or (BY_PROXY if self._is_closing else None)
 
     def quiet_for(self, now: float) -> float:
         return now - max(self._last_sent, self._last_reply)
@@ -72,7 +77,7 @@ class Link:
         Closing sooner would let one status byte from the printer destroy what is still queued.
         """
         self.peer.half_close()
-        self.is_closing = True
+        self._is_closing = True
         while self.is_behind and not self.peer.lost:
             await self.wait()
 

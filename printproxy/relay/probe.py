@@ -14,7 +14,6 @@ from printproxy.relay import rules
 from printproxy.relay.context import RouteContext
 from printproxy.relay.dialer import RECOVERY_SECONDS
 from printproxy.relay.link import Link
-from printproxy.relay.peer import FIN
 
 NEVER = float("inf")
 ANSWER_SECONDS, NEXT_ANSWER_SECONDS, BRIEF_TAIL = 1.0, 0.3, 0.02
@@ -90,13 +89,8 @@ class Prober:
             self._report(None)
 
     def note_unanswered_fin(self, link: Link) -> None:
-        """Only where a later probe can show that the answer was merely late."""
-        was_waited_for = link.peer.close_kind != FIN and not link.is_behind and link.is_closing
-        if (
-            was_waited_for
-            and self._printer.habits.sends_fin
-            and self._context.settings.probe_interval
-        ):
+        """If the next probe goes unanswered too, the printer stopped in this turn."""
+        if link.awaits_fin and self._printer.habits.sends_fin:
             now = time.monotonic()
             self._printer.owes_answer(now - link.quiet_for(now))
 

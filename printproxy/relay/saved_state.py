@@ -26,7 +26,6 @@ def summary(state: PrinterState) -> object:
         list(state.in_memory),
         state.reachable,
         state.not_reading_since,
-        state.owes_since,
         frozenset(state.open_ports),
         state.unfinished,
     )
@@ -44,7 +43,6 @@ def encode(state: PrinterState) -> bytes:
         },
         "in_memory": {job_id: due + to_wall for job_id, due in state.in_memory.items()},
         "not_reading_since": state.not_reading_since and state.not_reading_since + to_wall,
-        "owes_since": state.owes_since and state.owes_since + to_wall,
         "open_ports": sorted(state.open_ports),
         "unfinished": state.unfinished and asdict(state.unfinished),
     }
@@ -72,8 +70,6 @@ def load(spool: Path) -> PrinterState:
             state.in_memory = {job: monotonic_of(due) for job, due in stored["in_memory"].items()}
             if since := stored["not_reading_since"]:
                 state.not_reading_since = monotonic_of(since)
-            if since := stored["owes_since"]:
-                state.owes_since = monotonic_of(since)
             state.open_ports = set(stored["open_ports"])
             state.unfinished = stored["unfinished"] and Unfinished(**stored["unfinished"])
     return state

@@ -62,7 +62,9 @@ def refused_while_the_printer_was_off(ticket, run):
     """So would a cable have refused it. There its till was held up, and dialed at another time."""
     last, cuts = run.attempts[ticket.label][-1], run.incidents_of(Mishap.POWER_CUT)
     was_refused = last.error and last.first_write is None
-    return was_refused and any(cut.began < last.ended and last.dialed < cut.ended for cut in cuts)
+    return was_refused and any(
+        cut.began < last.ended and last.dialed < cut.ended + REACTION_SECONDS / 2 for cut in cuts
+    )
 
 
 def may_differ_from_the_cable(schedule, till, ticket, run):
@@ -78,7 +80,8 @@ def may_differ_from_the_cable(schedule, till, ticket, run):
 def vanished_in_the_printer(schedule, till, ticket, run, jobs):
     """The printer acknowledged every byte and then lost power, and had given no sign of trouble.
 
-    Paper that has been out for a while is such a sign, unless the printer answers no request.
+    Paper that has been out for a while is such a sign, if the daemon was there to see it and the
+    printer shows it. One that sends no FIN shows it only to a probe, which tills can crowd out.
     """
     cut = power_cut_during(ticket, run)
     if not (cut and jobs and jobs[-1].acknowledged):
@@ -89,7 +92,11 @@ def vanished_in_the_printer(schedule, till, ticket, run, jobs):
         max(empty.began, arrived) + REACTION_SECONDS < cut.began < empty.ended
         for empty in run.incidents_of(Mishap.PAPER_OUT)
     )
-    return not (stuck and schedule.personality.answers_status)
+    was_watched = not any(
+        each.began < cut.ended and sent < each.ended for each in run.incidents_of(Mishap.RESTART)
+    )
+    shows_it = schedule.personality.answers_status and schedule.personality.sends_fin
+    return not (stuck and was_watched and shows_it)
 
 
 def never_reached_the_daemon(schedule, till, ticket, run, jobs):

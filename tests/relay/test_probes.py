@@ -79,6 +79,25 @@ def test_that_a_printer_had_stopped_reading_is_remembered_over_a_kill(relay, pri
     eventually(lambda: proxy.alerts() == ["uncertain", "unreachable"])
 
 
+@pytest.mark.parametrize("restarts", [True, False], ids=["power cycle", "Wi-Fi gap"])
+def test_a_ticket_that_was_never_read_is_uncertain_only_if_the_printer_restarted(
+    relay, printer, restarts
+):
+    proxy = relay(printer, DELIVERY_MODE="store_forward", PROBE_INTERVAL=0)
+    proxy.send(receipt("Printed"))
+    proxy.sealed(1)
+    printer.set_paper("out")
+    proxy.send(receipt("Unread"))
+    proxy.sealed(2)
+    printer.power_off(silent=True) if restarts else printer.unplug()
+    printer.set_paper("ok")
+    printer.power_on() if restarts else printer.plug_in()
+    proxy.send(receipt("Next"))
+    proxy.sealed(3)
+    eventually(lambda: [entry.job.alert for entry in proxy.entries()] == [False, restarts, False])
+    assert (b"Unread" in printer.paper) != restarts
+
+
 def test_tickets_in_an_empty_printer_that_gets_paper_raise_no_alert(relay, make_printer):
     proxy = relay(printer := make_printer(memory_bytes=4096), CONNECT_TIMEOUT=1, **OFTEN)
     printer.set_paper("out")
