@@ -78,7 +78,9 @@ class Dialer:
             if self._link_was_silent and self.link.peer.lost:
                 self._printer.may_have_restarted()
             job_ids = self._printer.in_memory.keys() - self._earlier_jobs
-            is_unread = self._printer.habits.sends_fin and self.link.awaits_fin
+            habits = self._printer.habits
+            is_unread = habits.sends_fin and self.link.awaits_fin
+            is_unread |= habits.answers and self.link.was_reset_unanswered
             if not (job_ids and is_unread and self._unread.keep(self.link, job_ids)):
                 self.link.close()
             if self.link.may_stay_open_there:

@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 from printproxy.printers.conversation import Conversation
 from printproxy.printers.state import PrinterState
 from printproxy.relay import rules
-from printproxy.relay.peer import BY_PROXY, FIN, Peer
+from printproxy.relay.peer import BY_PROXY, FIN, RST, Peer
 from printproxy.relay.wakeup import Wakeup
 
 # Nothing announces an acknowledgment, so it has to be looked for, soon at first.
@@ -36,6 +36,11 @@ class Link:
     def awaits_fin(self) -> bool:
         """The printer has acknowledged all of a turn and our FIN, but has sent no FIN."""
         return self._is_closing and self.peer.close_kind != FIN and not self.peer.has_unacknowledged
+
+    @property
+    def was_reset_unanswered(self) -> bool:
+        is_owed = self.conversation.unanswered_for(time.monotonic()) is not None
+        return is_owed and self.peer.close_kind == RST
 
     @property
     def close_kind(self) -> str | None:

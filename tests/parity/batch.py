@@ -5,7 +5,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from signal import SIGKILL
 
-from printproxy.archive.job import State
 from printproxy.archive.keys import load_keyring
 from printproxy.control.client import daemon_status
 from printproxy.status import site_status
@@ -147,7 +146,7 @@ class Batch(ExitStack):
             ArchivedJob(
                 entry.raw() if entry.job.client_bytes else b"",
                 entry.job.session_id,
-                entry.job.state is State.SENT_UNCONFIRMED,
+                entry.job.acknowledged_bytes == entry.job.client_bytes,
                 alerts.get(entry.job.job_id),
             )
             for entry in entries
