@@ -1,5 +1,5 @@
 #!/bin/sh
-# Builds a release in a folder of its own, then hands over to that release's printproxy.install,
+# Builds a release in a folder of its own, then hands over to that release's printproxy.setup.install,
 # which does the checking and makes every change to the running system.
 set -eu
 umask 022
@@ -115,4 +115,4 @@ elif [ -n "$uninstall" ] && "$PREFIX/current/bin/python" -Ic 'import printproxy'
 else
     build_release
 fi
-"$release/bin/python" -I -m printproxy.install --release "$release" "$@"
+"$release/bin/python" -I -m printproxy.setup.install --release "$release" "$@"

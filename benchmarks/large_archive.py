@@ -10,9 +10,9 @@ from statistics import median
 
 from benchmarks.bench import megabytes, on_disk, timed
 from emulator.printer import Printer
-from printproxy import clock
-from printproxy.archive import records
-from printproxy.archive.layout import stem_for
+from printproxy.archive.ledger import records
+from printproxy.archive.ledger.layout import stem_for
+from printproxy.system import clock
 from tests.programs import SCRIPTS
 from tests.rig import Proxy, receipt
 

@@ -18,16 +18,17 @@ from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from printproxy import clock
-from printproxy.archive.job import State
-from printproxy.archive.keys import Key, create_key, load_keyring
-from printproxy.archive.layout import CLEAN_TEXT, Layout, stem_for
-from printproxy.archive.records import GENESIS
-from printproxy.period import Period
-from printproxy.search.index import Index
-from printproxy.search.query import Query
+from printproxy.archive.ledger.job import DUPLEX, State
+from printproxy.archive.ledger.keys import Key, create_key, load_keyring
+from printproxy.archive.ledger.layout import RAW, Layout, stem_for
+from printproxy.archive.ledger.records import GENESIS
+from printproxy.archive.printers import load_site_settings
+from printproxy.receipts.search.query import Query
+from printproxy.receipts.store.store import ReceiptStore
 from printproxy.settings import Settings, load_settings
 from printproxy.settings.template import config_text
+from printproxy.system import clock
+from printproxy.system.period import Period
 
 START, SPAN = datetime(2023, 1, 1, tzinfo=UTC), timedelta(days=3 * 365)
 KITCHEN, COUNTER = "127.0.0.1_9101", "127.0.0.1_9102"
@@ -46,10 +47,10 @@ QUERIES = {
     "the beginning of a word": Query("tagliat"),
     "a phrase": Query('"risotto al tartufo"'),
     "a word that is nowhere": Query("aragosta"),
-    "a common word, one printer": Query("caffe", printer=KITCHEN),
+    "a common word, one printer": Query("caffe", archives=[KITCHEN]),
     "a common word, a rare state": Query("caffe", state=State.UNKNOWN_PRINT_STATE),
     "two common words that never meet": Query("cucina totale"),
-    "a common word on the wrong printer": Query("totale", printer=KITCHEN),
+    "a common word on the wrong printer": Query("totale", archives=[KITCHEN]),
     "common words in an order never printed": Query('"totale tavolo"'),
 }
 
@@ -98,20 +99,18 @@ def write_archive(settings: Settings, count: int, all_text: Path) -> None:
             at, job_id = clock.stamp(moment), f"{dice.getrandbits(128):032x}"
             stem, text = stem_for(at, job_id), receipt(dice, number, moment).encode()
             state = State.UNKNOWN_PRINT_STATE if dice.random() < 1e-4 else State.SENT_UNCONFIRMED
-            job = {"job_id": job_id, "state": state, "started_at": at, "stem": stem}
-            job |= dict.fromkeys(
-                ("session_id", "delivery_mode", "client", "listener", "printer_endpoint"), ""
-            )
-            path = ledger.layout.file(stem, CLEAN_TEXT)
+            raw = b"\x1b@" + text.decode().encode("cp858") + b"\x1dV\x00"
+            job = {"job_id": job_id, "session_id": job_id, "state": state, "started_at": at}
+            job |= {"stem": stem, "client_bytes": len(raw), "delivery_mode": DUPLEX}
+            job |= dict.fromkeys(("client", "listener", "printer_endpoint"), "")
+            path = ledger.layout.file(stem, RAW)
             path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(text)
+            path.write_bytes(raw)
             together.write(text)
-            files = {CLEAN_TEXT: hashlib.sha256(text).hexdigest()}
-            ledger.append(type="job", at=at, job=job)
+            files = {RAW: hashlib.sha256(raw).hexdigest()}
+            ledger.append(type="job", at=at, job=job, stem=stem, files=files)
             done = {"status": "complete", "prints": True}
-            ledger.append(
-                type="render", at=at, job_id=job_id, stem=stem, files=files, rendering=done
-            )
+            ledger.append(type="render", at=at, job_id=job_id, job_seq=number, rendering=done)
     for ledger in ledgers:
         ledger.close()
 
@@ -151,8 +150,8 @@ def main() -> None:
         }
         config.write_text(config_text(values))
         write_archive(load_settings(config), options.receipts, all_text)
-    settings = load_settings(config)
-    index = Index(settings, load_keyring(settings))
+    settings = load_site_settings(config)
+    index = ReceiptStore(settings, load_keyring(settings))
     seconds = median_ms(index.catch_up, 1) / 1000
     print(f"Indexing took {seconds:.0f} s; the index has {index.path.stat().st_size >> 20} MB.")
 

@@ -1,4 +1,4 @@
-from printproxy.daemon import main
+from printproxy.daemon.main import main
 
 if __name__ == "__main__":
     main()

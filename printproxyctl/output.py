@@ -7,24 +7,9 @@ from typing import Annotated
 
 import typer
 
-from printproxy.commandline import AsJson
-from printproxy.terminal import counted, printable, say, say_json, say_table
+from printproxy.system.terminal import printable
 
-__all__ = [
-    "AsJson",
-    "JobId",
-    "Printer",
-    "Since",
-    "Until",
-    "counted",
-    "progress_bar",
-    "say",
-    "say_json",
-    "say_table",
-]
-
-
-Printer = Annotated[
+PrinterOption = Annotated[
     str | None, typer.Option("--printer", help="One printer: its route id, name or address.")
 ]
 Since = Annotated[

@@ -11,14 +11,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from emulator.printer import Printer
-from printproxy.archive.keys import CREDENTIAL, create_key, load_keyring
-from printproxy.archive.layout import all_layouts
-from printproxy.archive.listing import Entry, newest_of_all
-from printproxy.control.client import daemon_status
-from printproxy.errors import PrintProxyError
+from printproxy.actions.site import Site
+from printproxy.archive.ledger.keys import CREDENTIAL, create_key, load_keyring
+from printproxy.archive.ledger.layout import all_layouts
+from printproxy.archive.ledger.listing import Entry, newest_of_all
+from printproxy.daemon.control.client import daemon_status
 from printproxy.settings import Settings, load_settings
 from printproxy.settings.template import config_text
-from printproxyctl.site import Site
+from printproxy.system.errors import PrintProxyError
 
 LOOPBACK, PATIENCE = "127.0.0.1", 90
 

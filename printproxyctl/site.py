@@ -1,46 +1,30 @@
-"""The configured site, as a command sees it."""
+"""The site and the operator, as a command finds them."""
 
-from dataclasses import dataclass
+import getpass
+import os
 
 import structlog
 import typer
 
-from printproxy.archive.keys import Keyring, load_keyring
-from printproxy.archive.layout import Layout, all_layouts
-from printproxy.archive.listing import Entry, find_job
+from printproxy.actions.site import Site
+from printproxy.archive.ledger.events import Actor
 from printproxy.archive.storage import become_archive_owner
-from printproxy.archive.store import Store
-from printproxy.archive.tail import check_key
-from printproxy.settings import Settings, load_settings
-
-
-@dataclass(frozen=True)
-class Site:
-    settings: Settings
-    keyring: Keyring
-
-    def layouts(self, printer: str | None = None) -> list[Layout]:
-        """All ledgers, or that of one printer, named by route id, name or address."""
-        known = all_layouts(self.settings)
-        if printer is None:
-            return known
-        named = [layout for layout in known if layout.name == printer]
-        return named or [Layout.of(self.settings, self.settings.route(printer).archive_name)]
-
-    def store(self, layout: Layout) -> Store:
-        return Store(layout, self.keyring)
-
-    def find(self, job: str) -> Entry:
-        return find_job(self.layouts(), job, self.keyring)
+from printproxy.settings import DEFAULT_CONFIG
+from printproxy.system.workers import SOCKET_VARIABLE, WORKER_SOCKET
 
 
 def open_site(ctx: typer.Context, *, writing: bool = False) -> Site:
     """For `writing`, root becomes the archive's owner once it has read the key."""
     # The library's logs would mix with a command's own output.
     structlog.configure(logger_factory=structlog.ReturnLoggerFactory())
-    settings = load_settings(ctx.obj)
-    site = Site(settings, load_keyring(settings))
-    check_key(settings, site.keyring)
+    if ctx.obj == DEFAULT_CONFIG and WORKER_SOCKET.is_socket():
+        os.environ.setdefault(SOCKET_VARIABLE, str(WORKER_SOCKET))
+    site = Site.open(ctx.obj)
     if writing:
-        become_archive_owner(settings)
+        become_archive_owner(site.settings)
     return site
+
+
+def operator(reason: str = "") -> Actor:
+    """Call it before giving up root."""
+    return Actor(os.environ.get("SUDO_USER") or getpass.getuser(), reason)

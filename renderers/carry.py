@@ -16,7 +16,7 @@ _HEADER = struct.Struct(">4sHII")  # magic, version, CRC-32 of the rest, length 
 class Carry:
     """Unfinished work is kept as its bytes, with the modes that held before them."""
 
-    logos: dict[str, bytes] = field(default_factory=dict)  # all that outlives the connection
+    logos: dict[str, bytes] = field(default_factory=dict)  # all that a restart is taken to keep
     modes: Modes = field(default_factory=Modes)
     line: bytes = b""  # the open line, page or command
     skip: int = 0  # bytes still to come of a command too long to keep
@@ -25,6 +25,9 @@ class Carry:
     receipt_jobs: int = 0  # how many jobs have printed a part of it
 
     def after_hang_up(self) -> Self:
+        return type(self)(self.logos, self.modes.after_hang_up())
+
+    def after_restart(self) -> Self:
         return type(self)(self.logos, Modes(memory=self.logos))
 
     def pack(self) -> bytes:

@@ -1,25 +1,30 @@
-"""Interprets a job as the continuation of those before it on its connection."""
+"""Interprets a job as the continuation of those before it.
+
+A job can end anywhere: inside a command, a line or a receipt. The carry keeps the bytes of whatever
+is unfinished, with the modes that held before them, and the next job is interpreted with those in
+front.
+"""
 
 from dataclasses import dataclass, replace
 
 from renderers.carry import Carry
-from renderers.escpos.interpreter import Ending, Observer, interpret
-from renderers.escpos.modes import SURVIVES_HANG_UP, Modes
-from renderers.escpos.printer import Printer
+from renderers.escpos.interpreter import EndOfStream, Observer, interpret
+from renderers.escpos.modes import SURVIVES_RESTART, Modes
+from renderers.escpos.printer import VirtualPrinter
 from renderers.limits import LIMITS
 from renderers.options import RenderOptions
 
-_TEAR_OFF_LINES = 4  # how a till with no cutter ends a receipt
+TEAR_OFF_LINES = 4  # how a till with no cutter ends a receipt
 
 
 @dataclass
 class Pass:
     """One run of the interpreter over carried bytes and a job."""
 
-    printer: Printer
+    printer: VirtualPrinter
     stream: bytes
     origin: int  # the position of the stream's first byte
-    ending: Ending
+    ending: EndOfStream
 
     def between(self, start: int, end: int | None = None) -> bytes:
         return self.stream[start - self.origin : None if end is None else end - self.origin]
@@ -38,7 +43,9 @@ def whole_receipt(data: bytes, options: RenderOptions, held: Carry, first: Pass)
     if held.receipt_modes is None or not printer.cuts or printer.began_anew:
         return None
     if printer.marks_at_first_cut == printer.marks_at_job_start and held.receipt_jobs == 1:
-        return None  # only the cut was missing, so one job already shows all of it
+        return (
+            None  # this job brings only the cut, so the one before already shows the whole receipt
+        )
     return _run(held.receipt + held.line, data, options, held.receipt_modes)
 
 
@@ -51,7 +58,7 @@ def _run(
     observer: Observer | None = None,
 ) -> Pass:
     origin = min(skip, len(data)) - len(before)
-    printer = Printer(options, modes, origin)
+    printer = VirtualPrinter(options, modes, origin)
     if skip and data:
         printer.warn("the job begins inside a command too long to carry over", always=True)
     stream = before + data[skip : LIMITS.job_bytes + 1]
@@ -59,12 +66,13 @@ def _run(
 
 
 def carry_after(run: Pass, held: Carry, job_size: int) -> Carry:
+    """What the job leaves unfinished. A command too long to carry is skipped by later jobs."""
     printer, ending = run.printer, run.ending
     if held.skip >= job_size and held.skip:
         return replace(held, skip=held.skip - job_size)
     if not ending.changed and not ending.truncation and not held.skip:
-        return held  # so that a day of status polls adds nothing
-    logos = printer.modes.only(SURVIVES_HANG_UP)
+        return held  # status polls would otherwise pile up in the carried receipt
+    logos = printer.modes.only(SURVIVES_RESTART)
     if ending.truncation:
         return Carry(logos, ending.resume.modes)
     line = run.between(ending.resume.position)
@@ -78,7 +86,7 @@ def carry_after(run: Pass, held: Carry, job_size: int) -> Carry:
     modes, jobs = start.modes, int(printed)
     if held.receipt_modes and not printer.cuts and not printer.began_anew:
         modes, receipt, jobs = held.receipt_modes, held.receipt + receipt, held.receipt_jobs + jobs
-    torn_off = printer.roll.blank_lines >= _TEAR_OFF_LINES and not printer.is_mid_line
+    torn_off = printer.roll.blank_lines >= TEAR_OFF_LINES and not printer.is_mid_line
     if jobs and not (torn_off and jobs == 1) and len(receipt) <= LIMITS.carried_bytes:
         carry.receipt_modes, carry.receipt, carry.receipt_jobs = modes, receipt, jobs
     return carry

@@ -96,6 +96,10 @@ def advance(data: bytes, options: RenderOptions, carry: bytes, *, new_connection
     return continuation.carry_after(run, held, len(escpos)).pack()
 
 
+def after_restart(carry: bytes) -> bytes:
+    return Carry.unpack(carry).after_restart().pack()
+
+
 def _checked(options: RenderOptions) -> RenderOptions:
     profile = check_profile(options.profile) if options.profile else None
     return replace(options, codepage=check_codepage(options.codepage), profile=profile)

@@ -5,7 +5,7 @@ config=/etc/printproxy/printproxy.conf
 controller=/var/lib/printproxy-controller
 as_qqq_admin="QQQ_HOST=https://localhost:8631 QQQ_CA_FILE=/etc/printproxy/qqq-host.pem \
     QQQ_ADMIN_TOKEN_FILE=/var/lib/printproxy-qqq-host/admin.token"
-tickets=0 jobs=0
+tickets=0 jobs=0 s3_secret=s3-secret-$$-$(date +%s)
 
 step() {
     printf '\n=== %s\n' "$1"
@@ -71,6 +71,36 @@ check_archive() {
     within 240 in_box sh -c "[ \$(find $1 -name '*.pdf' | wc -l) = $jobs ]"
     in_box printproxyctl verify || fail "verify"
     in_box printproxyctl status || fail "status"
+}
+
+# Runs a command as a unit's own process would: as its user, and with its view of the files.
+as_unit() {
+    pid=$(in_box systemctl show --value --property MainPID "$1")
+    shift
+    [ "$pid" -gt 0 ] || fail "the unit has no process"
+    in_box nsenter --target "$pid" --mount --setuid "$(in_box stat -c %u "/proc/$pid")" \
+        --setgid "$(in_box stat -c %g "/proc/$pid")" "$@"
+}
+
+a_worker() {
+    in_box systemctl list-units --plain --no-legend --state running 'printproxy-worker@*' |
+        awk 'NR == 1 { print $1 }'
+}
+
+can_find() {
+    as_unit "$1" sh -c "grep -rqsF -e '$2' /etc /run /srv /var/lib /var/log /proc/[0-9]*/environ \
+        /proc/[0-9]*/root/run/credentials"
+}
+
+# Signs in, and fetches the newest receipt's picture and today's export.
+console_shows_receipts() {
+    in_box python3 -c 'import re, sys, urllib.request as web
+browser, home = web.build_opener(web.HTTPCookieProcessor()), "http://127.0.0.1:8910"
+browser.open(sys.argv[1])
+page = browser.open(home + "/?q=ordine").read().decode()
+assert browser.open(home + re.search("<img src=.(/receipts/[^?]+)", page)[1]).read(4)[1:] == b"PNG"
+assert browser.open(home + "/export.zip?since=yesterday").read(2) == b"PK"
+' "$(in_box printproxyctl console --link)"
 }
 
 set_version() {
@@ -154,7 +184,7 @@ in_box sh -ec "cd /etc/printproxy
         CONTROL_TOKEN_FILE=/etc/printproxy/shop.token \
         CONTROL_CA_FILE=/etc/printproxy/controller.pem >>$config
     printf '%s\n' OFFSITE_URL=http://127.0.0.1:9/none OFFSITE_SITE=shop \
-        OFFSITE_ACCESS_KEY=a OFFSITE_SECRET_KEY=b >>$config
+        OFFSITE_ACCESS_KEY=a OFFSITE_SECRET_KEY=$s3_secret >>$config
     printproxy-install" || fail "enabling the connector, the agent and the timer"
 for unit in "$root"/root/source/systemd/*; do
     ! grep -qxF '[Install]' "$unit" || in_box systemctl --quiet is-active "${unit##*/}" ||
@@ -166,12 +196,28 @@ says "^OK" in_box printproxy-remote control-print shop "$pdf" --state "$controll
 within 60 in_box sh -c "$as_qqq_admin printproxy-remote qqq-host-approve proxy-001"
 says SPOOLED in_box sh -c "$as_qqq_admin printproxy-remote qqq-host-submit proxy-001 $pdf --wait 90"
 jobs=$((jobs + 2))
-within 60 in_box python3 -c 'from http.client import HTTPConnection
-(console := HTTPConnection("127.0.0.1:8910")).request("GET", "/")
-assert console.getresponse().status < 500'
+within 60 console_shows_receipts
 # There is no store on this LAN, so the copy gets as far as dialling it.
 in_box systemctl start printproxy-replicate 2>/dev/null || true
 says "127.0.0.1" in_box journalctl --quiet --unit printproxy-replicate --output cat
+
+step "Each process has only its own secrets"
+key=$(in_box cat /etc/printproxy/integrity.key) token=$(in_box cat /etc/printproxy/shop.token)
+worker=$(a_worker) ledger=/srv/printproxy/jobs/192.0.2.21/manifest.jsonl
+can_find printproxy "$key" || fail "the search finds no key even where there is one"
+can_find printproxy-control-agent "$token" || fail "the search finds no token where there is one"
+as_unit printproxy test -w "$ledger" || fail "the ledger is not where it is looked for"
+in_box grep -qF "$s3_secret" /etc/printproxy/units/printproxy-replicate.conf || fail "no S3 secret"
+for unit in "$worker" printproxy-console printproxy-network; do
+    ! can_find "$unit" "$key" || fail "$unit can read the key"
+    ! as_unit "$unit" test -w "$ledger" || fail "$unit can write the ledger"
+done
+for unit in "$worker" printproxy-console printproxy-network printproxy printproxy-monitor; do
+    ! can_find "$unit" "$s3_secret" || fail "$unit can read the S3 secret"
+    ! can_find "$unit" "$token" || fail "$unit can read the controller's token"
+done
+! as_unit "$worker" test -r "$ledger" || fail "a worker can read the archive"
+echo "A worker cannot open the key, and the console cannot read the S3 secret."
 in_box sed -i /^OFFSITE_/d "$config"
 
 step "Upgrade"
@@ -183,7 +229,7 @@ print_all
 step "An upgrade that does not come up is rolled back"
 before=$(in_box readlink /opt/printproxy/current)
 set_version 91.0
-in_box sh -c "echo 'raise SystemExit(\"a broken release\")' >>/root/source/printproxy/daemon.py"
+in_box sh -c "echo 'raise SystemExit(\"a broken release\")' >>/root/source/printproxy/daemon/main.py"
 says "tills print as before" install_sh
 [ "$(in_box readlink /opt/printproxy/current)" = "$before" ] || fail "not the earlier release"
 print_all
@@ -211,7 +257,7 @@ in_box sh -ec "tar -C / -czf /root/backup.tar.gz etc/printproxy srv/printproxy
     userdel printproxy
     useradd --system --uid \$uid someone-else
     tar -C / -xzf /root/backup.tar.gz
-    sed -i '/a broken release/d' /root/source/printproxy/daemon.py"
+    sed -i '/a broken release/d' /root/source/printproxy/daemon/main.py"
 install_sh || fail "installing over a backup"
 print_all
 check_archive /srv/printproxy/jobs

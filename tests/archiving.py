@@ -1,9 +1,9 @@
 """Fills an archive through the real sealing code, with no daemon."""
 
-from printproxy import clock
-from printproxy.archive.job import DUPLEX, Job, State
-from printproxy.archive.sealing import Finished, seal
-from printproxy.relay.capture import new_id
+from printproxy.archive.ledger.job import DUPLEX, Job, State
+from printproxy.archive.spool.sealing import Finished, seal
+from printproxy.daemon.relay.capture import new_id
+from printproxy.system import clock
 
 
 def archive_job(store, data, **facts):

@@ -11,16 +11,16 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from printproxy.archive import reader
-from printproxy.archive.keys import create_key, load_keyring
-from printproxy.archive.layout import Layout
-from printproxy.archive.listing import newest_first
-from printproxy.archive.store import Store
-from printproxy.archive.verify import verify
-from printproxy.control.client import daemon_status
-from printproxy.settings import load_settings
+from printproxy.archive.ledger import reader
+from printproxy.archive.ledger.keys import create_key, load_keyring
+from printproxy.archive.ledger.layout import Layout
+from printproxy.archive.ledger.listing import newest_first
+from printproxy.archive.ledger.store import Store
+from printproxy.archive.printers import load_site_settings
+from printproxy.archive.upkeep.verify import verify
+from printproxy.daemon.control.client import daemon_status
+from printproxy.monitor.status import site_status
 from printproxy.settings.template import spell
-from printproxy.status import site_status
 from tests.programs import SCRIPTS
 
 POLL, READY = b"\x10\x04\x01", b"\x12"
@@ -107,7 +107,7 @@ class Proxy:
 
     @cached_property
     def settings(self):
-        return load_settings(self.config)
+        return load_site_settings(self.config)
 
     @property
     def log(self):

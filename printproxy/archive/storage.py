@@ -1,7 +1,6 @@
 """The disk as a whole: whether it can be trusted, who is using it, and the emergency reserve."""
 
 import errno
-import fcntl
 import os
 import re
 import shutil
@@ -10,9 +9,10 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from printproxy.archive import disk
-from printproxy.errors import ConfigError, PrintProxyError
 from printproxy.settings import Settings
+from printproxy.system import disk
+from printproxy.system.errors import ConfigError
+from printproxy.system.locks import only_instance
 
 MIB = 1 << 20
 _UNSAFE = re.compile(r"nfs\d?|cifs|smb\w*|9p|fuse.*|virtiofs|overlay|tmpfs|ramfs")
@@ -72,11 +72,8 @@ def exclusive_use(settings: Settings) -> Iterator[None]:
             try:
                 if not folder.is_dir():  # a disk that cannot flush is no reason not to start
                     disk.ensure_folder(folder)
-                held.enter_context(disk.locked(folder, fcntl.LOCK_EX | fcntl.LOCK_NB))
-            except BlockingIOError:
-                raise PrintProxyError(
-                    f"another printproxy is already using {key}={folder}: stop it first"
-                ) from None
+                busy = f"another printproxy is already using {key}={folder}: stop it first"
+                held.enter_context(only_instance(folder, busy))
             except PermissionError:
                 raise ConfigError(
                     f"{key}={folder}: permission denied. Give the folder to this user, "

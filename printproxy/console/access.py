@@ -9,10 +9,9 @@ import hmac
 import time
 from typing import Literal
 
-from printproxy.archive import disk
-from printproxy.monitor import state
-from printproxy.monitor.desk import FOLDER
+from printproxy.monitor.client import FOLDER
 from printproxy.settings import Settings
+from printproxy.system import disk, state_file
 
 LINK_SECONDS, SESSION_SECONDS = 3600, 90 * 86400
 Purpose = Literal["link", "session"]
@@ -40,10 +39,12 @@ class Access:
 
     def sign_everyone_out(self) -> None:
         disk.remove(self._key_file)
-        state.secret(self._key_file)
+        state_file.secret(self._key_file)
 
     def _signed(self, purpose: Purpose, expiry: str) -> str:
-        mac = hmac.digest(state.secret(self._key_file), f"{purpose} {expiry}".encode(), "sha256")
+        mac = hmac.digest(
+            state_file.secret(self._key_file), f"{purpose} {expiry}".encode(), "sha256"
+        )
         return f"{expiry}.{base64.b32encode(mac[:20]).decode().lower()}"
 
 

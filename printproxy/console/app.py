@@ -21,8 +21,9 @@ from printproxy.console.access import public_url, uses_tls
 from printproxy.console.certificate import certificate_file
 from printproxy.console.guard import Guard
 from printproxy.console.pages import STATIC, page
-from printproxy.errors import ConfigError, PrintProxyError
+from printproxy.receipts.store.store import ReceiptStore
 from printproxy.settings import Settings
+from printproxy.system.errors import ConfigError, PrintProxyError
 
 
 class _Static(StaticFiles):
@@ -40,9 +41,11 @@ def make_app(settings: Settings) -> Starlette:
     app = Starlette(
         routes=[
             Route("/", feed.front_page, middleware=compressed),
-            Route("/jobs/{job_id}", job.job_page, middleware=compressed),
-            Route("/jobs/{job_id}/paper/{strip:int}.png", job.job_picture),
-            Route("/jobs/{job_id}/download/{kind}", job.job_file),
+            Route("/receipts/{id}", job.job_page, middleware=compressed),
+            Route("/receipts/{id}/paper/{strip:int}.png", job.receipt_picture),
+            Route("/receipts/{id}/download/{kind}", job.job_file),
+            Route("/jobs/{id}", job.job_page, middleware=compressed),
+            Route("/jobs/{id}/download/{kind}", job.job_file),
             Route("/export", export.export_page),
             Route("/export.zip", export.export_file),
             Route("/site.pem", export.public_key),
@@ -55,7 +58,7 @@ def make_app(settings: Settings) -> Starlette:
         exception_handlers=dict.fromkeys((HTTPException, PrintProxyError, OSError), _error_page),
     )
     app.router.redirect_slashes = False
-    app.state.settings = settings
+    app.state.settings, app.state.receipts = settings, ReceiptStore(settings)
     return app
 
 

@@ -11,9 +11,9 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 
 from printproxy.console.access import public_url
-from printproxy.monitor import state
-from printproxy.monitor.desk import FOLDER
+from printproxy.monitor.client import FOLDER
 from printproxy.settings import Settings
+from printproxy.system import disk
 
 # Apple's systems refuse a server certificate that lasts more than 825 days.
 LIFETIME, RENEWED_BEFORE = timedelta(days=820), timedelta(days=30)
@@ -25,7 +25,8 @@ def certificate_file(settings: Settings) -> Path:
     path = settings.spool_dir / FOLDER / "certificate.pem"
     names = _names(urlsplit(public_url(settings)).hostname or "")
     if not _still_serves(path, names):
-        state.replace(path, _self_signed(names))
+        disk.ensure_folder(path.parent)
+        disk.replace(path, _self_signed(names))
     return path
 
 

@@ -5,16 +5,17 @@ from datetime import date, datetime, timedelta
 from starlette.requests import Request
 from starlette.responses import Response, StreamingResponse
 
-from printproxy.console.feed import printers
+from printproxy.archive.printers import identified
+from printproxy.console.feed import archives_of, printers
 from printproxy.console.pages import page
-from printproxy.errors import PrintProxyError, UsageError
-from printproxy.monitor.desk import current_view
-from printproxy.period import Period
-from printproxy.proof.export_desk import export_name, request_export, request_public_key
+from printproxy.monitor.client import current_view, request_export, request_public_key
+from printproxy.receipts.export.writer import export_name
+from printproxy.system.errors import PrintProxyError, UsageError
+from printproxy.system.period import Period
 
 
 def export_page(request: Request, status: int = 200, mistake: str | None = None) -> Response:
-    settings, today = request.app.state.settings, datetime.now().astimezone().date()
+    settings, today = identified(request.app.state.settings), datetime.now().astimezone().date()
     usual = _usual_periods(today)
     asked = {"since": today.replace(day=1), "until": today, "printer": "", **request.query_params}
     return page(
@@ -32,7 +33,8 @@ def export_file(request: Request) -> Response:
     asked = request.query_params
     try:
         period = Period.parse(asked.get("since"), asked.get("until"))
-        chunks = request_export(request.app.state.settings, period, asked.get("printer") or None)
+        settings = identified(request.app.state.settings)
+        chunks = request_export(settings, period, archives_of(settings, asked.get("printer", "")))
     except PrintProxyError as error:
         return export_page(request, 400 if isinstance(error, UsageError) else 409, str(error))
     return StreamingResponse(chunks, 200, _saved_as(export_name(period)), "application/zip")

@@ -11,42 +11,54 @@ from urllib.parse import urlencode
 from starlette.requests import Request
 from starlette.responses import Response
 
-from printproxy.archive.job import State
-from printproxy.archive.layout import all_layouts
-from printproxy.archive.listing import Entry
+from printproxy.archive.ledger.job import State
+from printproxy.archive.ledger.layout import all_layouts
+from printproxy.archive.printers import identified
 from printproxy.console import paper
 from printproxy.console.pages import STATES, html, page
-from printproxy.errors import UsageError
-from printproxy.monitor.desk import current_view
-from printproxy.period import DAYS_AGO, Period
-from printproxy.search.content import clean_text
-from printproxy.search.index import Index, ledger_sizes
-from printproxy.search.query import Query
+from printproxy.monitor.client import current_view, update_receipts
+from printproxy.receipts.search.query import Query
+from printproxy.receipts.store.receipt import Receipt
+from printproxy.receipts.store.store import ReceiptStore, ledger_sizes
 from printproxy.settings import Settings
+from printproxy.system.errors import UsageError
+from printproxy.system.period import DAYS_AGO, Period
 
-CARDS, LINES_SHOWN, TEXT_SHOWN, INDEXING_SECONDS = 24, 3, 1500, 0.5
+CARDS, LINES_SHOWN, TEXT_SHOWN = 24, 3, 1500
 FILTERS = ("q", "since", "until", "printer", "state")
 
 
 @dataclass(frozen=True)
 class Card:
-    entry: Entry
+    receipt: Receipt  # or a drawer opening
     printer: str
-    strips: list[paper.Strip]
-    text: str | None  # in place of a picture
+    strips: list[paper.PaperStrip]
+    text: str  # in place of a picture
     lines: list[list[tuple[str, bool]]]
 
 
 def printers(settings: Settings) -> dict[str, str]:
     names = [route.archive_name for route in settings.proxy_configs]
     names += [layout.name for layout in all_layouts(settings)]
-    return {name: settings.printer_label(name) for name in names}
+    return {name: settings.printer_label(name) for name in map(settings.printer_of, names)}
 
 
-def caught_up(index: Index) -> float:
-    """A first indexing takes minutes, so a page does only a little of it."""
-    deadline = time.monotonic() + INDEXING_SECONDS
-    return index.catch_up(lambda _: time.monotonic() < deadline)
+def archives_of(settings: Settings, printer: str) -> list[str]:
+    """`printer` is a key of `printers`, or empty for all."""
+    others = (layout.name for layout in all_layouts(settings))
+    return (
+        [printer, *(name for name in others if settings.printer_of(name) == printer)]
+        if printer
+        else []
+    )
+
+
+def caught_up(request: Request) -> float:
+    """The share that is indexed. That takes minutes at first, so a page does only a little."""
+    store: ReceiptStore = request.app.state.receipts
+    if not store.is_writable:
+        update_receipts(request.app.state.settings)
+    return store.catch_up_briefly()
 
 
 def front_page(request: Request) -> Response:
@@ -59,6 +71,7 @@ def front_page(request: Request) -> Response:
     if request.headers.get("x-version") == version:
         return Response(status_code=204)
 
+    settings = identified(settings)  # archives may have been joined since the console started
     asked = {name: request.query_params.get(name, "").strip() for name in FILTERS}
     if (day := request.query_params.get("day")) is not None:
         asked |= {"since": day, "until": day}
@@ -70,18 +83,16 @@ def front_page(request: Request) -> Response:
 
     values: dict[str, Any] = {"view": view, "printers": printers(settings)}
     values |= {"asked": asked, "dates": dates, "day": day}
-    index = Index(settings)
     try:
-        query, after = _query(asked), _place(request.query_params.get("after", "0"))
-        share = caught_up(index)
-        results = index.search(query, CARDS, after)
+        query, after = _query(settings, asked), _place(request.query_params.get("after", "0"))
+        share = caught_up(request)
+        results = request.app.state.receipts.search(query, CARDS, after)
     except UsageError as mistake:
         return page("feed", 400, **values, version=version, mistake=str(mistake))
     cards = [
-        _card(settings, hit.entry, list(islice(results.lines(hit), LINES_SHOWN)))
-        for hit in results.hits
+        _card(settings, hit, list(islice(results.lines(hit), LINES_SHOWN))) for hit in results.hits
     ]
-    notes = index.caveats(results)
+    notes = results.caveats
     if share < 1:
         notes.append(f"Only {share:.0%} of the archive is indexed so far: receipts may be missing.")
     return page(
@@ -91,7 +102,7 @@ def front_page(request: Request) -> Response:
         mistake=None,
         cards=cards,
         notes=notes,
-        older=results.more and address(after=results.hits[-1].place),
+        older=results.more and address(after=results.hits[-1].row.place),
         newest=after and address(),
     )
 
@@ -103,12 +114,18 @@ def _as_date(typed: str) -> str:
     return str(datetime.now().astimezone().date() - timedelta(days=DAYS_AGO[typed]))
 
 
-def _query(asked: dict[str, str]) -> Query:
+def _query(settings: Settings, asked: dict[str, str]) -> Query:
     if asked["state"] and asked["state"] not in STATES:
         raise UsageError(f"{asked['state']!r} is not a state of a job")
     state = State(asked["state"]) if asked["state"] else None
     period = Period.parse(asked["since"], asked["until"])
-    return Query(asked["q"], period, asked["printer"] or None, state)
+    return Query(
+        asked["q"],
+        period,
+        archives_of(settings, asked["printer"]),
+        state,
+        with_drawer_openings=True,
+    )
 
 
 def _place(text: str) -> int:
@@ -117,7 +134,6 @@ def _place(text: str) -> int:
     return int(text)
 
 
-def _card(settings: Settings, entry: Entry, lines: list[list[tuple[str, bool]]]) -> Card:
-    strips = paper.strips(entry)
-    text = None if strips else (clean_text(entry) or "")[:TEXT_SHOWN]
-    return Card(entry, settings.printer_label(entry.layout.name), strips, text, lines)
+def _card(settings: Settings, receipt: Receipt, lines: list[list[tuple[str, bool]]]) -> Card:
+    text, printer = (receipt.text or "")[:TEXT_SHOWN], settings.printer_label(receipt.row.archive)
+    return Card(receipt, printer, paper.strips(receipt), text, lines)

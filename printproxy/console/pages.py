@@ -1,15 +1,17 @@
 """Fills the templates. Everything put into one is escaped."""
 
 import hashlib
+import zlib
 from datetime import datetime, timedelta
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from starlette.responses import HTMLResponse
 
-from printproxy.archive.job import State
-from printproxy.monitor.ages import age_of, ago
-from printproxy.terminal import counted
+from printproxy.archive.ledger.job import State
+from printproxy.receipts.store.receipt import Receipt
+from printproxy.system.ages import age_of, ago
+from printproxy.system.terminal import counted
 
 STATIC = Path(__file__).with_name("static")
 
@@ -37,6 +39,11 @@ def _day(utc_stamp: str) -> str:
     return names.get(datetime.now().astimezone().date() - day, f"{day:%A} {day.day} {day:%B %Y}")
 
 
+def _edition(receipt: Receipt) -> str:
+    """Changes when its picture may have."""
+    return f"{len(receipt.entries)}.{zlib.crc32((receipt.text or '').encode(errors='replace')):x}"
+
+
 _templates = Environment(
     loader=FileSystemLoader(Path(__file__).with_name("templates")),
     autoescape=True,
@@ -50,6 +57,7 @@ _templates.filters |= {
     "day": _day,
     "ago": lambda stamp: ago(age_of(stamp)),
     "counted": counted,
+    "edition": _edition,
 }
 _templates.globals |= {
     "states": STATES,

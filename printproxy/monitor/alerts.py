@@ -8,12 +8,11 @@ from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 
-from printproxy import clock
-from printproxy.archive.records import Fields
-from printproxy.monitor import state
-from printproxy.monitor.ages import age_of
-from printproxy.printers.health import Condition
-from printproxy.status import Problem, SiteStatus
+from printproxy.archive.ledger.records import Fields
+from printproxy.monitor.status import Problem, SiteStatus
+from printproxy.printers.escpos.health import Condition
+from printproxy.system import clock, state_file
+from printproxy.system.ages import age_of
 
 # With probes off, nothing is known of a printer that is back until a till asks for its status.
 RELEARNING_SECONDS = 600
@@ -27,7 +26,7 @@ class Alerts:
     """What was announced and what waits are saved together, so a restart repeats nothing."""
 
     def __init__(self, path: Path, delay: float) -> None:
-        stored = state.load(path)
+        stored = state_file.load(path)
         self._path, self._delay, self._lock = path, delay, threading.Lock()
         self._active: dict[str, Fields] = stored.get("active", {})
         self._waiting: list[Fields] = stored.get("waiting", [])
@@ -88,7 +87,7 @@ class Alerts:
     def _save(self) -> None:
         with suppress(OSError):  # a full disk must not keep its own alert from going out
             if not self._is_saved:
-                state.save(self._path, {"active": self._active, "waiting": self._waiting})
+                state_file.save(self._path, {"active": self._active, "waiting": self._waiting})
                 self._is_saved = True
 
 

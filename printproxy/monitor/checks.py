@@ -2,18 +2,18 @@
 
 import time
 
-from printproxy.archive import reader
-from printproxy.archive.keys import Keyring
-from printproxy.archive.layout import all_layouts
-from printproxy.archive.verify import verify
-from printproxy.monitor import verdict
-from printproxy.monitor.ages import age_of
-from printproxy.search.index import ledger_sizes
+from printproxy.archive.ledger.follower import Follower
+from printproxy.archive.ledger.keys import Keyring
+from printproxy.archive.ledger.layout import all_layouts
+from printproxy.archive.ledger.records import marker
+from printproxy.archive.upkeep import verdict
+from printproxy.archive.upkeep.verify import verify
 from printproxy.settings import Settings
+from printproxy.system.ages import age_of
 
 # Files restored from a backup leave no record, so a failure is looked at again.
 AFTER_FAILURE_SECONDS = 3600
-_UPSETS = (b'"type":"break"', b'"type":"repair"', b'"type":"restore"')
+_UPSETS = ("break", "repair", "restore")
 
 
 class HalfPace:
@@ -31,7 +31,7 @@ class HalfPace:
 class Checks:
     def __init__(self, settings: Settings, keyring: Keyring) -> None:
         self._settings, self._keyring = settings, keyring
-        self._read_to = ledger_sizes(settings)
+        self._ledgers = {one: Follower.from_the_end(one, None) for one in all_layouts(settings)}
         self._last_run = -float("inf")
 
     def run_if_due(self) -> None:
@@ -50,12 +50,8 @@ class Checks:
     def _was_upset(self) -> bool:
         upset = False
         for layout in all_layouts(self._settings):
-            start = self._read_to.get(layout.name, 0)
-            if start > (size := layout.ledger.stat().st_size if layout.ledger.exists() else 0):
-                self._read_to[layout.name], upset = size, True
-                continue
-            for offset, line in reader.lines(layout.ledger, start):
-                if line.endswith(b"\n"):
-                    self._read_to[layout.name] = offset + len(line)
-                    upset |= any(mark in line for mark in _UPSETS)
+            ledger = self._ledgers.setdefault(layout, Follower(layout, None))
+            ledger.markers = tuple(marker("type", kind) for kind in _UPSETS)
+            upset |= ledger.start_over_if_cut()
+            upset |= bool([event for event in ledger.read() if event.type in _UPSETS])
         return upset

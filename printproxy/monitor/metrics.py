@@ -8,12 +8,12 @@ from prometheus_client import CollectorRegistry, start_http_server
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from printproxy.archive import reader
-from printproxy.archive.layout import all_layouts
-from printproxy.archive.records import Fields
-from printproxy.errors import PrintProxyError
-from printproxy.offsite.progress import read_progress
+from printproxy.archive.ledger import reader
+from printproxy.archive.ledger.layout import all_layouts
+from printproxy.archive.ledger.records import Fields
+from printproxy.archive.offsite.progress import read_progress
 from printproxy.settings import Settings
+from printproxy.system.errors import PrintProxyError
 
 _ROUTE_GAUGES = {
     "listening": "1 while tills can connect",

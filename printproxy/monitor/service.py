@@ -1,6 +1,5 @@
 """The monitor's process. It holds the key. Each chore has a thread, so none waits on another."""
 
-import fcntl
 import threading
 import time
 from collections.abc import Callable
@@ -10,21 +9,22 @@ from functools import partial
 
 import structlog
 
-from printproxy.archive import disk
-from printproxy.archive.keys import Keyring
-from printproxy.archive.records import Fields
-from printproxy.errors import PrintProxyError
+from printproxy.actions.site import Site
+from printproxy.archive.ledger.keys import Keyring
+from printproxy.archive.ledger.records import Fields
 from printproxy.monitor.alerts import Alerts, is_in_doubt
 from printproxy.monitor.checks import Checks, HalfPace
-from printproxy.monitor.desk import open_desk
 from printproxy.monitor.metrics import serve_metrics
-from printproxy.monitor.receipts import Receipts
+from printproxy.monitor.receipt_events import ReceiptEvents
+from printproxy.monitor.server import MonitorServer
+from printproxy.monitor.status import Problem, SiteStatus, site_status
 from printproxy.monitor.webhook import Sender, Source, signing_secret
-from printproxy.notify import notify
-from printproxy.proof.export_desk import export_desk
-from printproxy.search.index import Index
+from printproxy.receipts.store.store import ReceiptStore
 from printproxy.settings import Settings
-from printproxy.status import Problem, SiteStatus, site_status
+from printproxy.system import disk
+from printproxy.system.errors import PrintProxyError
+from printproxy.system.locks import only_instance
+from printproxy.system.systemd_notify import notify
 
 LOOK_SECONDS, SEND_SECONDS, CHECK_SECONDS, INDEX_SECONDS, RETRY_SECONDS = 1, 0.5, 2, 60, 30
 log = structlog.get_logger()
@@ -40,24 +40,21 @@ class Monitor:
 
     def run(self) -> None:
         """Until it is interrupted. Nothing needs winding up: all its state survives a kill."""
-        settings, index = self._settings, Index(self._settings)
+        settings, receipts = self._settings, ReceiptStore(self._settings)
         with ExitStack() as held:
             # Not the folder itself, which is locked while a secret is made in it.
             disk.ensure_folder(running := self._folder / "running")
-            try:
-                held.enter_context(disk.locked(running, fcntl.LOCK_EX | fcntl.LOCK_NB))
-            except BlockingIOError:
-                raise PrintProxyError("a monitor is already running for this site") from None
+            held.enter_context(only_instance(running, "a monitor is already running for this site"))
             self._start_webhooks()
             self._look()
-            disk.ensure_folder(index.path.parent)  # the console's unit mounts it
-            _repeat("index", INDEX_SECONDS, lambda: index.catch_up(HalfPace()))
+            receipts.make_folder()  # the console's unit mounts it
+            _repeat("receipts", INDEX_SECONDS, lambda: receipts.catch_up(HalfPace()))
             if settings.verify_interval:
                 _repeat("verify", CHECK_SECONDS, Checks(settings, self._keyring).run_if_due)
             if settings.metrics_port:
                 serve_metrics(settings, settings.metrics_port, lambda: self._view)
-            held.enter_context(export_desk(settings, self._keyring))
-            held.enter_context(open_desk(settings, self._keyring, lambda: self._view))
+            server = MonitorServer(Site(settings, self._keyring), receipts, lambda: self._view)
+            held.enter_context(server.serving())
             log.info("monitoring", webhooks=[sender.name for sender in self._senders])
             notify("READY=1")
             while True:
@@ -71,8 +68,8 @@ class Monitor:
             self._alerts = Alerts(self._folder / "alerts.json", settings.alert_delay)
             self._keep_sending("ALERT_WEBHOOK_URL", url, self._alerts)
         if url := settings.receipt_webhook_url:
-            receipts = Receipts(self._folder / "receipts.json", settings, self._keyring)
-            self._keep_sending("RECEIPT_WEBHOOK_URL", url, receipts)
+            events = ReceiptEvents(self._folder / "receipts.json", settings, self._keyring)
+            self._keep_sending("RECEIPT_WEBHOOK_URL", url, events)
 
     def _keep_sending(self, name: str, url: str, source: Source) -> None:
         self._senders.append(sender := Sender(name, url, signing_secret(self._settings)))

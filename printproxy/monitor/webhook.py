@@ -2,7 +2,6 @@
 
 import base64
 import json
-import random
 from datetime import UTC, datetime
 from time import sleep
 from typing import Protocol
@@ -12,12 +11,14 @@ import structlog
 from standardwebhooks import Webhook
 
 from printproxy import VERSION
-from printproxy.archive.records import Fields
-from printproxy.monitor import state
+from printproxy.archive.ledger.records import Fields
+from printproxy.monitor.status import Problem
 from printproxy.settings import Settings
-from printproxy.status import Problem
+from printproxy.system import state_file
+from printproxy.system.backoff import Backoff
 
-ANSWER_SECONDS, LONGEST_PAUSE, FAILURES_BEFORE_ALERT = 15, 60, 3
+ANSWER_SECONDS, FAILURES_BEFORE_ALERT = 15, 3
+BACKOFF = Backoff(0.5, 60, jitter=0.3)
 log = structlog.get_logger()
 
 
@@ -29,7 +30,7 @@ class Source(Protocol):
 
 
 def signing_secret(settings: Settings) -> str:
-    secret = state.secret(settings.spool_dir / "monitor" / "webhook.secret")
+    secret = state_file.secret(settings.spool_dir / "monitor" / "webhook.secret")
     return f"whsec_{base64.b64encode(secret).decode()}"
 
 
@@ -56,7 +57,7 @@ class Sender:
             if error := self.post(*waiting):
                 self._failures, self._error = self._failures + 1, error
                 log.warning("webhook_failed", key=self.name, error=error, tries=self._failures)
-                sleep(min(2 ** (self._failures - 1), LONGEST_PAUSE) * random.uniform(0.5, 1))
+                sleep(BACKOFF.after(self._failures))
             else:
                 self._failures = 0
                 source.delivered(waiting[0])

@@ -3,7 +3,7 @@
 import ipaddress
 from urllib.parse import urlsplit
 
-from printproxy.errors import UsageError
+from printproxy.system.errors import UsageError
 
 
 def split_address(address: str) -> tuple[str, int]:

@@ -10,8 +10,8 @@ from dotenv.parser import parse_stream
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from printproxy.errors import ConfigError
 from printproxy.settings.model import Settings
+from printproxy.system.errors import ConfigError
 
 DEFAULT_CONFIG = Path("/etc/printproxy/printproxy.conf")
 FIXES = {

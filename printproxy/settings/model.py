@@ -1,23 +1,29 @@
 """Every key in one object."""
 
+from collections.abc import Iterable
 from functools import cached_property
 from ipaddress import IPv4Address
-from typing import Self
+from typing import Self, TypeVar
 
 from pydantic import model_validator
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
 
-from printproxy.errors import UsageError
 from printproxy.settings.console import ConsoleKeys
 from printproxy.settings.network import NetworkKeys
 from printproxy.settings.offsite import OffsiteKeys
 from printproxy.settings.proxy import ProxyKeys
-from printproxy.settings.remote import RemoteKeys
-from printproxy.settings.routes import ProxyConfig, build_routes
+from printproxy.settings.remote import CUPS_PREFIX, RemoteKeys
+from printproxy.settings.routes import FormerPrinter, ProxyConfig, build_routes
+from printproxy.system.errors import ConfigError, UsageError
+from renderers.options import RenderOptions
+
+T = TypeVar("T")
 
 
 class Settings(BaseSettings, RemoteKeys, OffsiteKeys, ConsoleKeys, NetworkKeys, ProxyKeys):
     model_config = SettingsConfigDict(frozen=True, env_ignore_empty=True)
+    _routes: tuple[ProxyConfig, ...] | None = None
+    _former: tuple[FormerPrinter, ...] = ()
 
     @classmethod
     def settings_customise_sources(
@@ -50,8 +56,35 @@ class Settings(BaseSettings, RemoteKeys, OffsiteKeys, ConsoleKeys, NetworkKeys, 
         return self
 
     @cached_property
-    def proxy_configs(self) -> tuple[ProxyConfig, ...]:
+    def written_routes(self) -> tuple[ProxyConfig, ...]:
         return build_routes(self)
+
+    @property
+    def proxy_configs(self) -> tuple[ProxyConfig, ...]:
+        """Their ids and archives are the lasting ones once `archive.printers` has matched them."""
+        return self._routes or self.written_routes
+
+    def with_printers(self, routes: Iterable[ProxyConfig], former: Iterable[FormerPrinter]) -> Self:
+        """Raises if REMOTE_PRINTERS names a printer that is not among the routes."""
+        matched = self.model_copy()
+        matched._routes, matched._former = tuple(routes), tuple(former)
+        matched.remote_routes()
+        return matched
+
+    def remote_routes(self) -> dict[str, ProxyConfig]:
+        """By their entries in REMOTE_PRINTERS."""
+        found: dict[str, ProxyConfig] = {}
+        for entry in (one for one in self.remote_printers if not one.startswith(CUPS_PREFIX)):
+            try:
+                route = self.route(entry)
+            except UsageError as error:
+                raise ConfigError(
+                    f"REMOTE_PRINTERS: {error}; or write a CUPS queue as cups:Office"
+                ) from None
+            if route in found.values():
+                raise ConfigError(f"REMOTE_PRINTERS repeats {route.name}: list each printer once")
+            found[entry] = route
+        return found
 
     def allows(self, ip: str) -> bool:
         address = IPv4Address(ip)
@@ -60,23 +93,57 @@ class Settings(BaseSettings, RemoteKeys, OffsiteKeys, ConsoleKeys, NetworkKeys, 
         )
 
     def route(self, wanted: str) -> ProxyConfig:
-        """The route with this id, name or printer address."""
-        found = [
-            route
-            for route in self.proxy_configs
-            if wanted.casefold()
-            in (route.id, route.name.casefold(), route.archive_name, *_addresses(route))
+        """The route with this id or name, or whose device has this address now."""
+        routes, key = self.proxy_configs, " ".join(wanted.split()).casefold()
+        found = [route for route in routes if key in _names(route)]
+        found = found or [route for route in routes if key in _addresses(route)]
+        return self._only(wanted, found or [one for one in routes if one.archive_name == key])
+
+    def archives_of(self, wanted: str) -> list[str]:
+        """The folders with the history of one printer, configured or not. Its own is the first."""
+        key = " ".join(wanted.split()).casefold()
+        found = [route.archive_name for route in self.proxy_configs if key in _names(route)]
+        found = found or [one.archive_name for one in self._former if key in _names(one)]
+        # After a change, an address can name both one printer's folder and another's device.
+        found = found or [
+            *(name for name in self._labels() if name == key),
+            *(route.archive_name for route in self.proxy_configs if key in _addresses(route)),
         ]
+        own = self._only(wanted, list(dict.fromkeys(map(self.printer_of, found))))
+        joined = [one.archive_name for one in self._former if one.archive_name != own]
+        return [own, *(name for name in joined if self.printer_of(name) == own)]
+
+    def printer_of(self, archive_name: str) -> str:
+        """The printer's own folder, which is another if this one was joined into it."""
+        joins = {one.archive_name: one.joined_into for one in self._former}
+        while into := joins.pop(archive_name, None):
+            archive_name = into
+        return archive_name
+
+    def printer_label(self, archive_name: str) -> str:
+        """What people call the printer behind an archive folder."""
+        own = self.printer_of(archive_name)
+        return self._labels().get(own, own)
+
+    def render_options(self, archive_name: str) -> RenderOptions:
+        own = self.printer_of(archive_name)
+        routes = (route for route in self.proxy_configs if route.archive_name == own)
+        return next((route.render_options for route in routes), RenderOptions())
+
+    def _labels(self) -> dict[str, str]:
+        printers: list[ProxyConfig | FormerPrinter] = [*self.proxy_configs, *self._former]
+        return {printer.archive_name: printer.name for printer in printers}
+
+    def _only(self, wanted: str, found: list[T]) -> T:
         if len(found) != 1:
             known = ", ".join(f"{route.id} ({route.name})" for route in self.proxy_configs)
             trouble = "fits several printers" if found else "is not a configured printer"
             raise UsageError(f"{wanted!r} {trouble}. Choose from: {known}")
         return found[0]
 
-    def printer_label(self, archive_name: str) -> str:
-        """What people call the printer behind an archive folder."""
-        names = {route.archive_name: route.name for route in self.proxy_configs}
-        return names.get(archive_name, archive_name)
+
+def _names(printer: ProxyConfig | FormerPrinter) -> tuple[str | None, ...]:
+    return printer.id, printer.given_name and printer.given_name.casefold()
 
 
 def _addresses(route: ProxyConfig) -> tuple[str, str]:

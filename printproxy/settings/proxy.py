@@ -39,7 +39,7 @@ def _never(split: bool) -> bool:
     if split:
         raise ValueError(
             "the bytes of a cut also occur inside images and barcodes, so set it to no; "
-            "text and PDF copies are split at real cuts anyway"
+            "receipts are split at real cuts anyway"
         )
     return split
 

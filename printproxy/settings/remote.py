@@ -23,9 +23,7 @@ def _queue(name: str) -> str:
 def _destination(entry: str) -> str:
     if entry.lower().startswith(CUPS_PREFIX):
         return CUPS_PREFIX + _queue(entry)
-    if not re.fullmatch(r"proxy-[0-9]{3,}", entry.lower()):
-        raise ValueError("write a route such as proxy-001, or a CUPS queue such as cups:Office")
-    return entry.lower()
+    return entry
 
 
 def _cups_server(address: str) -> str:
@@ -40,7 +38,8 @@ def _cups_server(address: str) -> str:
 
 class RemoteKeys(BaseModel):
     remote_printers: Listed[Annotated[str, AfterValidator(_destination)]] = Field(
-        (), description="Routes (proxy-001) and CUPS queues (cups:Office) open to remote jobs."
+        (),
+        description="Printers (Kitchen) and CUPS queues (cups:Office) open to remote jobs.",
     )
     remote_zpl_queues: Listed[Annotated[str, AfterValidator(_queue)]] = Field(
         (), description="Those of the CUPS queues whose printers understand ZPL."
@@ -99,12 +98,5 @@ class RemoteKeys(BaseModel):
             if CUPS_PREFIX + queue.lower() not in exposed:
                 raise ValueError(
                     f"REMOTE_ZPL_QUEUES has {queue}: add {CUPS_PREFIX}{queue} to REMOTE_PRINTERS"
-                )
-        # The proxy's keys sit beside these in the one settings object.
-        routes = [f"proxy-{n + 1:03}" for n in range(len(getattr(self, "printer_ip", ())))]
-        for entry in self.remote_printers:
-            if not entry.startswith(CUPS_PREFIX) and entry not in routes:
-                raise ValueError(
-                    f"REMOTE_PRINTERS has {entry}, which is no route: use {', '.join(routes)}"
                 )
         return self

@@ -23,8 +23,11 @@ class Endpoint(NamedTuple):
 
 @dataclass(frozen=True)
 class ProxyConfig:
+    """A route: one printer, the address that tills use for it, and the device behind it."""
+
     id: str
-    name: str
+    archive_name: str  # its folder, which is also the printer's lasting id
+    given_name: str | None
     listen: Endpoint
     printer: Endpoint
     profile: str | None
@@ -33,10 +36,8 @@ class ProxyConfig:
     ocr_lang: str
 
     @property
-    def archive_name(self) -> str:
-        """Keyed by the printer, so that reordering the lists moves nothing."""
-        ip, port = self.printer
-        return ip if port == 9100 else f"{ip}_{port}"
+    def name(self) -> str:
+        return self.given_name or self.id
 
     @property
     def render_options(self) -> RenderOptions:
@@ -48,7 +49,22 @@ class ProxyConfig:
         )
 
 
+@dataclass(frozen=True)
+class FormerPrinter:
+    """One that has an archive, and is not configured now."""
+
+    archive_name: str
+    id: str | None
+    given_name: str | None
+    joined_into: str | None  # the archive of the printer that it really was
+
+    @property
+    def name(self) -> str:
+        return self.given_name or self.archive_name
+
+
 def build_routes(keys: ProxyKeys) -> tuple[ProxyConfig, ...]:
+    """As on a new site: numbered in order, with archives named for their devices."""
     count = len(keys.printer_ip)
     if len(keys.listen_ip) != count:
         raise ValueError(
@@ -66,16 +82,17 @@ def build_routes(keys: ProxyKeys) -> tuple[ProxyConfig, ...]:
 
     routes = tuple(
         ProxyConfig(
-            id=(route_id := f"proxy-{n + 1:03}"),
-            name=" ".join(pick("PRINTER_NAME", keys.printer_name or [""], n).split()) or route_id,
+            id=f"proxy-{n + 1:03}",
+            given_name=" ".join(pick("PRINTER_NAME", keys.printer_name or [""], n).split()) or None,
             listen=Endpoint(str(keys.listen_ip[n]), pick("LISTEN_PORT", keys.listen_port, n)),
-            printer=Endpoint(str(keys.printer_ip[n]), pick("PRINTER_PORT", keys.printer_port, n)),
+            printer=(device := Endpoint(str(ip), pick("PRINTER_PORT", keys.printer_port, n))),
+            archive_name=device.ip if device.port == 9100 else f"{device.ip}_{device.port}",
             profile=pick("PRINTER_PROFILE", keys.printer_profile or [""], n) or None,
             codepage=pick("DEFAULT_CODEPAGE", keys.default_codepage, n),
             paper_width_mm=pick("PDF_WIDTH_MM", keys.pdf_width_mm, n),
             ocr_lang=keys.ocr_lang,
         )
-        for n in range(count)
+        for n, ip in enumerate(keys.printer_ip)
     )
     _check_endpoints(routes)
     return routes

@@ -2,11 +2,10 @@ from typing import Annotated
 
 import typer
 
-from printproxy.archive.changes import record_change, signature
-from printproxy.archive.open_jobs import OpenJobs
-from printproxy.errors import UsageError
-from printproxyctl.output import counted, say
-from printproxyctl.site import open_site
+from printproxy.actions.tickets import ack
+from printproxy.system.errors import UsageError
+from printproxy.system.terminal import counted, say
+from printproxyctl.site import open_site, operator
 
 
 def command(
@@ -18,13 +17,5 @@ def command(
     """Clear the alert on a stranded or uncertain ticket. Its state stays as it is."""
     if bool(jobs) == everything:
         raise UsageError("name the jobs, or give --all")
-    signed = signature(reason)
-    site = open_site(ctx, writing=True)
-    wanted, count = {site.find(job).job.job_id for job in jobs or ()}, 0
-    for store in map(site.store, site.layouts()):
-        for job in OpenJobs(store).refresh().alerts:
-            if everything or job.job_id in wanted:
-                with store.committing() as commit:
-                    record_change(commit, "ack", job, {"alert": False}, **signed)
-                count += 1
-    say(f"Cleared {counted(count, 'alert')}.")
+    actor = operator(reason)
+    say(f"Cleared {counted(ack(open_site(ctx, writing=True), actor, jobs or None), 'alert')}.")

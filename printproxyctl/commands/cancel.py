@@ -2,10 +2,10 @@ from typing import Annotated
 
 import typer
 
-from printproxy.archive import queue
-from printproxy.archive.changes import signature
-from printproxyctl.output import JobId, say
-from printproxyctl.site import open_site
+from printproxy.actions.tickets import cancel
+from printproxy.system.terminal import say
+from printproxyctl.output import JobId
+from printproxyctl.site import open_site, operator
 
 
 def command(
@@ -14,8 +14,5 @@ def command(
     reason: Annotated[str, typer.Option(help="Why, for the ledger.")] = "",
 ) -> None:
     """Take a job out of the queue. It stays archived, and in store_forward `retry` puts it back."""
-    signed = signature(reason)
-    site = open_site(ctx, writing=True)
-    entry = site.find(job)
-    queue.cancel(site.store(entry.layout), entry.job.job_id, signed)
-    say(f"Job {entry.job.job_id} will not be sent.")
+    actor = operator(reason)
+    say(f"Job {cancel(open_site(ctx, writing=True), actor, job).job_id} will not be sent.")

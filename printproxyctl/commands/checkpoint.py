@@ -1,6 +1,6 @@
 import typer
 
-from printproxy.proof.checkpoint import make_checkpoint
+from printproxy.archive.proof.checkpoint import make_checkpoint
 from printproxyctl.output import progress_bar
 from printproxyctl.site import open_site
 

@@ -1,4 +1,3 @@
-import fcntl
 import signal
 import subprocess
 import sys
@@ -11,15 +10,16 @@ from typing import Annotated
 import qrcode
 import typer
 
-from printproxy import extras
-from printproxy.archive import disk
+from printproxy.archive.printers import load_site_settings
 from printproxy.archive.storage import become_archive_owner
 from printproxy.console.access import Access, public_url, uses_tls
 from printproxy.console.certificate import certificate_file, fingerprint
-from printproxy.logs import configure_logs
-from printproxy.monitor.desk import FOLDER, current_view
-from printproxy.settings import Settings, load_settings
-from printproxyctl.output import say
+from printproxy.monitor.client import FOLDER, current_view
+from printproxy.settings import Settings
+from printproxy.system import disk, extras
+from printproxy.system.locks import BusyError, locked, only_instance
+from printproxy.system.logs import configure_logs
+from printproxy.system.terminal import say
 
 MONITOR_START_SECONDS = 60
 
@@ -38,7 +38,7 @@ def command(
 
     If the console is running already, as it is with ENABLE_CONSOLE=yes, only the link is printed.
     """
-    settings = load_settings(ctx.obj)
+    settings = load_site_settings(ctx.obj)
     if link or sign_out:
         become_archive_owner(settings)
         if sign_out:
@@ -57,9 +57,8 @@ def command(
         become_archive_owner(settings)
         disk.ensure_folder(mark := settings.spool_dir / FOLDER / "serving")
         try:
-            how = fcntl.LOCK_EX if unattended else fcntl.LOCK_EX | fcntl.LOCK_NB
-            running.enter_context(disk.locked(mark, how))
-        except BlockingIOError:
+            running.enter_context(locked(mark) if unattended else only_instance(mark, "serving"))
+        except BusyError:
             _invite(settings)
             return
         listener, server = running.enter_context(listen(settings)), make_server(settings)

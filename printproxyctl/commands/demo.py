@@ -8,15 +8,15 @@ from typing import Annotated
 import typer
 from escpos.printer import Network
 
-from printproxy import extras
-from printproxy.archive.layout import CLEAN_TEXT, PDF, RAW
-from printproxy.archive.verify import verify
+from printproxy.archive.ledger.layout import CLEAN_TEXT, PDF, RAW
+from printproxy.archive.upkeep.verify import verify
 from printproxy.console.access import Access
-from printproxy.control.client import check_printer
-from printproxy.errors import PrintProxyError
+from printproxy.daemon.control.client import check_printer
+from printproxy.system import extras
+from printproxy.system.errors import PrintProxyError
+from printproxy.system.terminal import say
 from printproxyctl import tickets
 from printproxyctl.commands.verify import say_report
-from printproxyctl.output import say
 from printproxyctl.sandbox import Sandbox, sandbox
 
 TICKETS = {"Kitchen": tickets.print_kitchen_order, "Counter": tickets.print_bill}

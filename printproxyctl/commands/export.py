@@ -6,12 +6,13 @@ from typing import Annotated
 
 import typer
 
-from printproxy.archive import disk
-from printproxy.errors import UsageError
-from printproxy.period import Period
-from printproxy.proof.export import write_export
-from printproxy.proof.export_desk import export_name
-from printproxyctl.output import Printer, Since, Until, counted, progress_bar, say
+from printproxy.actions.export import export
+from printproxy.receipts.export.writer import export_name
+from printproxy.system import disk
+from printproxy.system.errors import UsageError
+from printproxy.system.period import Period
+from printproxy.system.terminal import counted, say
+from printproxyctl.output import PrinterOption, Since, Until, progress_bar
 from printproxyctl.site import open_site
 
 
@@ -19,7 +20,7 @@ def command(
     ctx: typer.Context,
     since: Since = None,
     until: Until = None,
-    printer: Printer = None,
+    printer: PrinterOption = None,
     output: Annotated[
         Path | None,
         typer.Option("--output", "-o", metavar="FILE.zip", help="Unset: named for the period."),
@@ -40,7 +41,7 @@ def command(
     with NamedTemporaryFile(dir=output.parent, suffix=".part", delete=False) as draft:
         try:
             with progress_bar() as progress:
-                count = write_export(site.settings, site.keyring, layouts, period, draft, progress)
+                count = export(site, layouts, period, draft, progress)
             draft.flush()
             disk.flush(draft.fileno())
             _hand_to_sudo_user(draft.fileno())

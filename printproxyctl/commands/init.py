@@ -3,13 +3,13 @@ from typing import Annotated, Any
 
 import typer
 
-from printproxy.archive.keys import CREDENTIAL, create_key
-from printproxy.archive.layout import all_layouts
-from printproxy.errors import PrintProxyError
+from printproxy.archive.ledger.keys import CREDENTIAL, create_key
+from printproxy.archive.ledger.layout import all_layouts
 from printproxy.settings import DEFAULT_CONFIG, Settings
 from printproxy.settings.loading import read_values, settings_from
 from printproxy.settings.template import config_text
-from printproxyctl.output import say
+from printproxy.system.errors import PrintProxyError
+from printproxy.system.terminal import say
 
 Text = str | None
 PLACES = {"data_dir": "jobs", "spool_dir": "spool", "hmac_key_file": CREDENTIAL}

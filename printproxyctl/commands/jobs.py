@@ -6,22 +6,25 @@ from typing import Annotated
 
 import typer
 
-from printproxy import clock
-from printproxy.archive import reader
-from printproxy.archive.job import State
-from printproxy.archive.listing import Entry, newest_of_all
-from printproxy.control.client import waiting_in_spool
-from printproxy.period import Period
-from printproxyctl.output import AsJson, Printer, Since, Until, say, say_json, say_table
-from printproxyctl.site import Site, open_site
+from printproxy.actions.site import Site
+from printproxy.archive.ledger.follower import Follower
+from printproxy.archive.ledger.job import State
+from printproxy.archive.ledger.listing import Entry, newest_of_all
+from printproxy.daemon.control.client import waiting_in_spool
+from printproxy.system import clock
+from printproxy.system.commandline import AsJson
+from printproxy.system.period import Period
+from printproxy.system.terminal import say, say_json, say_table
+from printproxyctl.output import PrinterOption, Since, Until
+from printproxyctl.site import open_site
 
 TABLE_ROWS, FOLLOW_SECONDS = 50, 0.25
-HEADINGS = ["Time", "Job", "Printer", "State", "Bytes", "From", "Note"]
+HEADINGS = ["Time", "Job", "PrinterOption", "State", "Bytes", "From", "Note"]
 
 
 def command(
     ctx: typer.Context,
-    printer: Printer = None,
+    printer: PrinterOption = None,
     since: Since = None,
     until: Until = None,
     state: Annotated[State | None, typer.Option(case_sensitive=False, metavar="STATE")] = None,
@@ -40,7 +43,9 @@ def command(
     def is_wanted(entry: Entry) -> bool:
         job = entry.job
         return (
-            (everything or entry.prints) and job.started_at in period and state in (None, job.state)
+            (everything or entry.prints or entry.opens_drawer)
+            and job.started_at in period
+            and state in (None, job.state)
         )
 
     if follow:
@@ -67,7 +72,7 @@ def _row(site: Site, entry: Entry) -> list[object]:
     notes = [
         job.alert and (job.error or job.boundary_reason),
         (job.retry_allowed or not entry.history) and "waiting: do not reprint",
-        not entry.prints and "prints nothing",
+        not entry.prints and ("opens the drawer" if entry.opens_drawer else "prints nothing"),
         repeats and f"and {repeats} like it",
         entry.deleted and "files deleted by retention",
     ]
@@ -83,14 +88,13 @@ def _row(site: Site, entry: Entry) -> list[object]:
 
 
 def _arrivals(site: Site, printer: str | None) -> Iterator[Entry]:
-    seen = {
-        layout: next((last.end for last in reader.records_backward(layout.ledger)), 0)
-        for layout in site.layouts(printer)
-    }
+    ledgers = {one: Follower.from_the_end(one, site.keyring) for one in site.layouts(printer)}
+    latest = dict.fromkeys(ledgers, clock.stamp())
     while True:
         for layout in site.layouts(printer):
-            for record in site.store(layout).authentic(seen.get(layout, 0)):
-                seen[layout] = record.end
-                if record.type == "job":
-                    yield Entry.of(layout, [record])
+            ledger = ledgers.setdefault(layout, Follower(layout, site.keyring))
+            ledger.start_over_if_cut(after_time=latest.get(layout, ""))
+            for event in ledger.read():
+                latest[layout] = event.at
+                yield from filter(None, [Entry.of(layout, [event])])
         time.sleep(FOLLOW_SECONDS)

@@ -2,10 +2,10 @@ import signal
 
 import typer
 
-from printproxy.logs import configure_logs
-from printproxy.network.keeper import Keeper, release
-from printproxy.notify import notify
 from printproxy.settings import load_settings
+from printproxy.setup.network.keeper import Keeper, release
+from printproxy.system.logs import configure_logs
+from printproxy.system.systemd_notify import notify
 
 PASS_SECONDS = 1
 

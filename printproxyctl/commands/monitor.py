@@ -4,9 +4,9 @@ from contextlib import suppress
 
 import typer
 
-from printproxy import extras
 from printproxy.archive.storage import become_archive_owner
-from printproxy.logs import configure_logs
+from printproxy.system import extras
+from printproxy.system.logs import configure_logs
 from printproxyctl.site import open_site
 
 

@@ -2,7 +2,7 @@ import sys
 
 import typer
 
-from printproxy.proof import signing
+from printproxy.archive.proof import signing
 from printproxyctl.site import open_site
 
 

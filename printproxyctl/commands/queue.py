@@ -1,14 +1,16 @@
 import typer
 
-from printproxy import clock
-from printproxy.archive.job import STORE_FORWARD
-from printproxy.archive.open_jobs import OpenJobs
-from printproxy.control.client import waiting_in_spool
-from printproxyctl.output import AsJson, Printer, say, say_json, say_table
+from printproxy.archive.ledger.job import STORE_FORWARD
+from printproxy.archive.ledger.open_jobs import OpenJobs
+from printproxy.daemon.control.client import waiting_in_spool
+from printproxy.system import clock
+from printproxy.system.commandline import AsJson
+from printproxy.system.terminal import say, say_json, say_table
+from printproxyctl.output import PrinterOption
 from printproxyctl.site import open_site
 
 
-def command(ctx: typer.Context, printer: Printer = None, as_json: AsJson = False) -> None:
+def command(ctx: typer.Context, printer: PrinterOption = None, as_json: AsJson = False) -> None:
     """List the jobs that wait to be sent, in order, or in store_forward for a decision."""
     site = open_site(ctx)
     waiting = [
@@ -34,6 +36,6 @@ def command(ctx: typer.Context, printer: Printer = None, as_json: AsJson = False
             ]
             for name, job in waiting
         )
-        say_table(["Time", "Job", "Printer", "State", "Bytes", "Note"], rows)
+        say_table(["Time", "Job", "PrinterOption", "State", "Bytes", "Note"], rows)
     else:
         say("The queue is empty.")

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from printproxy.errors import UsageError
+from printproxy.system.errors import UsageError
 from renderers.limits import LIMITS
 from renderers.options import RenderOptions, check_codepage, check_profile
 from renderers.profiles import NARROWEST_MM, WIDEST_MM

@@ -1,13 +1,14 @@
 import typer
 from rich.filesize import decimal
 
-from printproxyctl.output import counted, progress_bar, say
+from printproxy.system.terminal import counted, say
+from printproxyctl.output import progress_bar
 from printproxyctl.site import open_site
 
 
 def command(ctx: typer.Context) -> None:
     """Send what is new to the off-site copy. A timer does this every five minutes."""
-    from printproxy.offsite.replicate import replicate  # needs boto3
+    from printproxy.archive.offsite.replicate import replicate  # needs boto3
 
     site = open_site(ctx, writing=True)
     with progress_bar() as progress:

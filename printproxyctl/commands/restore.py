@@ -3,18 +3,19 @@ from typing import Annotated
 
 import typer
 
-from printproxy import clock
-from printproxy.archive.changes import signature
-from printproxy.archive.keys import load_keyring
+from printproxy.archive.ledger.keys import load_keyring
+from printproxy.archive.proof import signing
 from printproxy.archive.storage import become_archive_owner, check_storage
-from printproxy.archive.verify import verify
-from printproxy.control.client import daemon_status
-from printproxy.errors import PrintProxyError, UsageError
-from printproxy.period import Period
-from printproxy.proof import signing
+from printproxy.archive.upkeep.verify import verify
+from printproxy.daemon.control.client import daemon_status
 from printproxy.settings import load_settings
+from printproxy.system import clock
+from printproxy.system.errors import PrintProxyError, UsageError
+from printproxy.system.period import Period
+from printproxy.system.terminal import say
 from printproxyctl.commands.verify import say_findings, say_report, tally
-from printproxyctl.output import progress_bar, say
+from printproxyctl.output import progress_bar
+from printproxyctl.site import operator
 
 
 def command(
@@ -36,11 +37,11 @@ def command(
     Without that key, --into and --public-key still get every receipt back.
     """
     # These need boto3.
-    from printproxy.offsite.access import load_access
-    from printproxy.offsite.audit import STORE
-    from printproxy.offsite.bucket import Bucket
-    from printproxy.offsite.history import read_history
-    from printproxy.offsite.restore import restore, restore_into
+    from printproxy.archive.offsite.access import load_access
+    from printproxy.archive.offsite.audit import STORE
+    from printproxy.archive.offsite.bucket import Bucket
+    from printproxy.archive.offsite.history import read_history
+    from printproxy.archive.offsite.restore import restore, restore_into
 
     if public_key and not into:
         raise UsageError("an archive cannot go on without its secret key: add --into FOLDER")
@@ -65,9 +66,9 @@ def command(
         if into:
             report = restore_into(into, bucket, history, progress)
         else:
-            signed = signature("")
+            actor = operator()
             become_archive_owner(settings)
-            report = restore(settings, keyring, bucket, history, signed, progress)
+            report = restore(settings, keyring, bucket, history, actor, progress)
             checked = verify(settings, keyring, progress)
     say(f"Restored {bucket.url} as it was on {clock.local(last.at)}.")
     if into:

@@ -2,13 +2,12 @@ from typing import Annotated
 
 import typer
 
-from printproxy.archive.changes import signature
-from printproxy.control.client import daemon_status
-from printproxy.errors import PrintProxyError
-from printproxy.proof import signing
-from printproxy.proof.rotation import rotate_key
-from printproxyctl.output import say
-from printproxyctl.site import open_site
+from printproxy.archive.proof import signing
+from printproxy.archive.proof.rotation import rotate_key
+from printproxy.daemon.control.client import daemon_status
+from printproxy.system.errors import PrintProxyError
+from printproxy.system.terminal import say
+from printproxyctl.site import open_site, operator
 
 
 def command(
@@ -24,7 +23,7 @@ def command(
             "printproxy is running, and would go on signing with the old key. At a quiet moment, "
             "run `sudo systemctl stop printproxy`, then this again."
         )
-    keyring = rotate_key(settings, signature(reason))
+    keyring = rotate_key(settings, operator(reason))
     say(f"{settings.hmac_key_file} now holds the new key and all the retired ones. Next:")
     say("1. Start printing again, and give the other services the new key:")
     say("   sudo systemctl try-restart 'printproxy-*.service'; sudo systemctl start printproxy")

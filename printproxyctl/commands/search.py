@@ -4,14 +4,16 @@ from typing import Annotated
 
 import typer
 
-from printproxy import clock
-from printproxy.archive.job import State
-from printproxy.errors import UsageError
-from printproxy.period import Period
-from printproxy.search.content import clean_text
-from printproxy.search.index import Hit, Index, Results
-from printproxy.search.query import Query
-from printproxyctl.output import AsJson, Printer, Since, Until, progress_bar, say, say_json
+from printproxy.archive.ledger.job import State
+from printproxy.receipts.search.query import Query
+from printproxy.receipts.store.receipt import Receipt
+from printproxy.receipts.store.store import ReceiptStore, Results
+from printproxy.system import clock
+from printproxy.system.commandline import AsJson
+from printproxy.system.errors import UsageError
+from printproxy.system.period import Period
+from printproxy.system.terminal import say, say_json
+from printproxyctl.output import PrinterOption, Since, Until, progress_bar
 from printproxyctl.site import open_site
 
 SHOWN, LINES_SHOWN = 50, 4
@@ -22,7 +24,7 @@ def command(
     words: Annotated[list[str] | None, typer.Argument(metavar="WORDS...")] = None,
     since: Since = None,
     until: Until = None,
-    printer: Printer = None,
+    printer: PrinterOption = None,
     state: Annotated[
         State | None,
         typer.Option("--state", case_sensitive=False, metavar="STATE", help="Only in this state."),
@@ -40,8 +42,9 @@ def command(
     if not (words or since or until or printer or state or rebuild):
         raise UsageError("say what to look for, as in: search table 12 --since yesterday")
     site = open_site(ctx, writing=True)
-    query = Query(" ".join(words or ()), period, printer and site.layouts(printer)[0].name, state)
-    index = Index(site.settings, site.keyring)
+    archives = [layout.name for layout in site.layouts(printer)] if printer else ()
+    query = Query(" ".join(words or ()), period, archives, state)
+    index = ctx.with_resource(ReceiptStore(site.settings, site.keyring))
     if rebuild:
         index.discard()
     share = _catch_up(index)
@@ -53,10 +56,10 @@ def command(
         say_json([_fields(results, hit) for hit in results.hits])
     else:
         for hit in results.hits:
-            _show(results, hit, site.settings.printer_label(hit.entry.layout.name), full=full)
+            _show(results, hit, site.settings.printer_label(hit.row.archive), full=full)
         if not results.hits:
             say("No receipt matches.")
-    notes = index.caveats(results)
+    notes = results.caveats
     if results.more:
         notes.append("There are older ones: narrow the search, or use --limit.")
     if share < 1:
@@ -67,8 +70,8 @@ def command(
         raise typer.Exit(1)
 
 
-def _catch_up(index: Index) -> float:
-    if index.catch_up(lambda _: False) == 1:
+def _catch_up(index: ReceiptStore) -> float:
+    if index.catch_up_briefly() == 1:
         return 1
     with progress_bar() as progress:
 
@@ -79,20 +82,18 @@ def _catch_up(index: Index) -> float:
         return index.catch_up(show)
 
 
-def _lines(results: Results, hit: Hit, most: int | None) -> list[str]:
+def _lines(results: Results, hit: Receipt, most: int | None) -> list[str]:
     return [" ".join(word for word, _ in line) for line in islice(results.lines(hit), most)]
 
 
-def _fields(results: Results, hit: Hit) -> dict[str, object]:
-    matches = _lines(results, hit, None)
-    return {**hit.entry.to_fields(), "matches": matches, "text": clean_text(hit.entry)}
+def _fields(results: Results, hit: Receipt) -> dict[str, object]:
+    return {**hit.leading.to_fields(), **hit.to_fields(), "matches": _lines(results, hit, None)}
 
 
-def _show(results: Results, hit: Hit, printer: str, *, full: bool) -> None:
-    job, text = hit.entry.job, clean_text(hit.entry)
-    say(f"{clock.local(job.started_at)}  {printer}  {job.job_id}  {job.state}")
-    if text is None:
-        lines = ["(deleted by retention)" if hit.entry.deleted else "(no intact text copy)"]
+def _show(results: Results, hit: Receipt, printer: str, *, full: bool) -> None:
+    say(f"{clock.local(hit.row.at)}  {printer}  {hit.id}  {hit.leading.job.state}")
+    if (text := hit.text) is None:
+        lines = ["(deleted by retention)" if hit.main.deleted else "(it has no text to show)"]
     elif full:
         lines = text.strip("\n").splitlines()
     else:

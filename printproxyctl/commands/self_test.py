@@ -7,12 +7,13 @@ from pathlib import Path
 import typer
 from escpos.printer import Dummy
 
-from printproxy import service
-from printproxy.archive.layout import CLEAN_TEXT, PDF, RAW
-from printproxy.archive.verify import verify
-from printproxy.settings import DEFAULT_CONFIG, load_settings
+from printproxy.archive.ledger.layout import CLEAN_TEXT, PDF, RAW
+from printproxy.archive.printers import load_site_settings
+from printproxy.archive.upkeep.verify import verify
+from printproxy.daemon import service
+from printproxy.settings import DEFAULT_CONFIG
+from printproxy.system.terminal import say
 from printproxyctl import tickets
-from printproxyctl.output import say
 from printproxyctl.sandbox import Sandbox, sandbox
 
 STATUS_REQUEST = b"\x10\x04\x01"
@@ -24,7 +25,7 @@ def command(ctx: typer.Context) -> None:
     It touches neither the real printers nor the real archive.
     """
     if ctx.obj.exists() or ctx.obj != DEFAULT_CONFIG:
-        service.check(load_settings(ctx.obj))
+        service.check(load_site_settings(ctx.obj))
         say(f"ok    {ctx.obj}, its key and its storage are usable")
     all_well = True
     with tempfile.TemporaryDirectory() as folder, sandbox(Path(folder), ["Test"]) as box:

@@ -1,14 +1,19 @@
+import re
 import sys
 from typing import Annotated
 
 import typer
 
-from printproxy import clock
-from printproxy.archive import disk
-from printproxy.archive.layout import CLEAN_TEXT, RAW
-from printproxy.archive.listing import Entry
-from printproxy.errors import PrintProxyError, UsageError
-from printproxyctl.output import AsJson, JobId, say, say_json
+from printproxy.actions.site import Site
+from printproxy.archive.ledger.layout import RAW
+from printproxy.archive.ledger.listing import Entry
+from printproxy.receipts.store.receipt import Receipt
+from printproxy.receipts.store.store import ReceiptStore
+from printproxy.system import clock
+from printproxy.system.commandline import AsJson
+from printproxy.system.errors import PrintProxyError, UsageError
+from printproxy.system.terminal import say, say_json
+from printproxyctl.output import JobId
 from printproxyctl.site import open_site
 
 
@@ -18,7 +23,7 @@ def command(
     raw: Annotated[bool, typer.Option("--raw", help="Write the job's bytes instead.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Show one job: its facts, its files and its clean text. Exits 1 if a file is damaged."""
+    """Show a job or a receipt: its facts, its files and its text. Exits 1 if a file is damaged."""
     site = open_site(ctx)
     entry = site.find(job)
     if entry.damaged():
@@ -27,8 +32,9 @@ def command(
             damaged = entry.damaged()
     else:
         damaged = []
-    path = None if CLEAN_TEXT in damaged else entry.path(CLEAN_TEXT)
-    text = disk.read_file(path).decode() if path else None
+    text, receipt = entry.clean_text(), _receipt(site, entry, job)
+    if receipt:
+        text = receipt.text
     if raw:
         if RAW in damaged:
             raise PrintProxyError(
@@ -36,10 +42,11 @@ def command(
             )
         if sys.stdout.isatty():
             raise UsageError("--raw writes printer commands: redirect them to a file")
-        sys.stdout.buffer.write(entry.raw())
+        sys.stdout.buffer.write((receipt and receipt.raw()) or entry.raw())
     elif as_json:
         history = [record.fields for record in entry.history[1:]]
-        say_json({**entry.to_fields(), "damaged": damaged, "text": text, "history": history})
+        fields = entry.to_fields() | (receipt.to_fields() if receipt else {})
+        say_json({**fields, "damaged": damaged, "text": text, "history": history})
     else:
         _describe(entry, site.settings.printer_label(entry.layout.name), damaged)
         if text:
@@ -49,9 +56,21 @@ def command(
         raise typer.Exit(1)
 
 
+def _receipt(site: Site, entry: Entry, wanted: str) -> Receipt | None:
+    """If that is a receipt's id, and not a job's."""
+    if not (number := re.fullmatch(r"\w+-(\d+)", wanted.strip())):
+        return None
+    with ReceiptStore(site.settings, site.keyring) as receipts:
+        receipts.catch_up()
+        if not (receipt := receipts.find(f"{entry.job.job_id}-{number[1]}")):
+            raise PrintProxyError(f"job {entry.job.job_id} has no receipt number {number[1]}")
+        return receipt
+
+
 def _describe(entry: Entry, printer: str, damaged: list[str]) -> None:
-    job, rendering = entry.job, entry.rendering or {}
+    job, rendering = entry.job, entry.rendering
     acknowledged = "unknown" if job.acknowledged_bytes is None else job.acknowledged_bytes
+    content = "opens the drawer" if entry.opens_drawer else "prints nothing"
     facts = [
         ("Job", job.job_id),
         ("State", job.state),
@@ -61,18 +80,18 @@ def _describe(entry: Entry, printer: str, damaged: list[str]) -> None:
         ("Bytes", f"{job.client_bytes} received, {acknowledged} acknowledged by the printer"),
         ("Ended by", job.boundary_reason),
         ("Error", job.error),
-        ("Content", job.inline_hex and f"prints nothing: {job.inline_hex[:120]}"),
-        ("Rendering", job.stem and rendering.get("status", "pending")),
-        *(("", error) for error in rendering.get("errors", ())),
+        ("Content", job.inline_hex and f"{content}: {job.inline_hex[:120]}"),
+        ("Rendering", job.stem and (rendering.status if rendering else "pending")),
+        *(("", error) for error in (rendering.errors if rendering else ())),
         ("Files", entry.deleted and "deleted by retention"),
         *(
             ("DAMAGED" if suffix in damaged else "File", entry.path(suffix))
             for suffix in sorted(entry.files)
         ),
         *(
-            (record.type.title(), f"{clock.local(note['at'])} {note['operator']}: {note['reason']}")
+            (record.type.title(), f"{clock.local(record.at)} {actor.operator}: {actor.reason}")
             for record in entry.history
-            if "operator" in (note := record.fields)
+            if (actor := record.actor)
         ),
     ]
     for label, value in facts:

@@ -3,17 +3,17 @@ from typing import Annotated
 
 import typer
 
-from printproxy.commandline import AsJson
-from printproxy.settings import load_settings
-from printproxy.sitecheck.survey import survey
-from printproxy.sitecheck.wire import Patience
-from printproxy.terminal import counted, say, say_json
-from printproxyctl.output import Printer
+from printproxy.archive.printers import load_site_settings
+from printproxy.setup.sitecheck.survey import survey
+from printproxy.setup.sitecheck.wire import Patience
+from printproxy.system.commandline import AsJson
+from printproxy.system.terminal import counted, say, say_json
+from printproxyctl.output import PrinterOption
 
 
 def command(
     ctx: typer.Context,
-    printer: Printer = None,
+    printer: PrinterOption = None,
     confirm: Annotated[
         bool, typer.Option("--confirm", help="Also print two tickets on each printer.")
     ] = False,
@@ -23,7 +23,7 @@ def command(
 
     Tills wait a few seconds meanwhile. It prints no paper without --confirm.
     """
-    settings = load_settings(ctx.obj)
+    settings = load_site_settings(ctx.obj)
     routes = [settings.route(printer)] if printer else settings.proxy_configs
     findings, subject = [], None
     for finding in survey(settings, routes, Patience(), with_paper=confirm):

@@ -2,10 +2,11 @@ from dataclasses import asdict
 
 import typer
 
-from printproxy import clock
-from printproxy.monitor.desk import webhook_problems
-from printproxy.status import RouteStatus, SiteStatus, site_status
-from printproxyctl.output import AsJson, counted, say, say_json, say_table
+from printproxy.monitor.client import webhook_problems
+from printproxy.monitor.status import RouteStatus, SiteStatus, site_status
+from printproxy.system import clock
+from printproxy.system.commandline import AsJson
+from printproxy.system.terminal import counted, say, say_json, say_table
 from printproxyctl.site import open_site
 
 MOST_PROBLEMS = 20

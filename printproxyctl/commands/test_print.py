@@ -4,12 +4,13 @@ from typing import Annotated
 
 import typer
 
-from printproxy import clock
-from printproxy.archive.job import State
-from printproxy.control.client import daemon_status, submit
-from printproxy.errors import PrintProxyError, UsageError
-from printproxy.settings import load_settings
-from printproxyctl.output import Printer, say
+from printproxy.archive.ledger.job import State
+from printproxy.archive.printers import load_site_settings
+from printproxy.daemon.control.client import daemon_status, submit
+from printproxy.system import clock
+from printproxy.system.errors import PrintProxyError, UsageError
+from printproxy.system.terminal import say
+from printproxyctl.output import PrinterOption
 from printproxyctl.tickets import test_ticket
 
 WAIT_SECONDS = 60
@@ -18,11 +19,11 @@ WAIT_SECONDS = 60
 def command(
     ctx: typer.Context,
     which: Annotated[str | None, typer.Argument(metavar="[PRINTER]")] = None,
-    printer: Printer = None,
+    printer: PrinterOption = None,
     confirm: Annotated[bool, typer.Option("--confirm", help="Yes, use paper.")] = False,
 ) -> None:
     """Print a test ticket through the running proxy, on one printer or on each."""
-    settings, wanted = load_settings(ctx.obj), which or printer
+    settings, wanted = load_site_settings(ctx.obj), which or printer
     routes = [settings.route(wanted)] if wanted else settings.proxy_configs
     if not confirm:
         names = ", ".join(route.name for route in routes)

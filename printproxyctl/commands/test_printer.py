@@ -5,15 +5,17 @@ from typing import Annotated
 
 import typer
 
-from printproxy.archive.records import Fields
-from printproxy.control.client import check_printer
-from printproxy.errors import PrintProxyError
-from printproxy.printers import health, requests
-from printproxy.printers.conversation import Conversation
-from printproxy.printers.health import WORDING, Condition
-from printproxy.settings import ProxyConfig, Settings, load_settings
+from printproxy.archive.ledger.records import Fields
+from printproxy.archive.printers import load_site_settings
+from printproxy.daemon.control.client import check_printer
+from printproxy.printers.escpos import health, requests
+from printproxy.printers.escpos.conversation import Conversation
+from printproxy.printers.escpos.health import WORDING, Condition
+from printproxy.settings import ProxyConfig, Settings
 from printproxy.settings.proxy import ZPL_PROFILE
-from printproxyctl.output import Printer, counted, say
+from printproxy.system.errors import PrintProxyError
+from printproxy.system.terminal import counted, say
+from printproxyctl.output import PrinterOption
 
 ANSWER_SECONDS, STUCK_SECONDS = 2, 2
 
@@ -21,10 +23,10 @@ ANSWER_SECONDS, STUCK_SECONDS = 2, 2
 def command(
     ctx: typer.Context,
     which: Annotated[str | None, typer.Argument(metavar="[PRINTER]")] = None,
-    printer: Printer = None,
+    printer: PrinterOption = None,
 ) -> None:
     """Ask each printer for its status now. Prints no paper. Exits 1 if one cannot print."""
-    settings, wanted = load_settings(ctx.obj), which or printer
+    settings, wanted = load_site_settings(ctx.obj), which or printer
     all_well = True
     for route in [settings.route(wanted)] if wanted else settings.proxy_configs:
         try:

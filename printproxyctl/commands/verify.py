@@ -4,13 +4,15 @@ from typing import Annotated
 
 import typer
 
-from printproxy import clock
-from printproxy.archive.findings import Finding, Report
-from printproxy.archive.verify import verify
-from printproxy.errors import UsageError
-from printproxy.monitor import verdict
-from printproxy.proof.checkpoint import missing_history, read_checkpoint
-from printproxyctl.output import AsJson, counted, progress_bar, say, say_json
+from printproxy.archive.ledger.findings import Finding, Report
+from printproxy.archive.proof.checkpoint import missing_history, read_checkpoint
+from printproxy.archive.upkeep import verdict
+from printproxy.archive.upkeep.verify import verify
+from printproxy.system import clock
+from printproxy.system.commandline import AsJson
+from printproxy.system.errors import UsageError
+from printproxy.system.terminal import counted, say, say_json
+from printproxyctl.output import progress_bar
 from printproxyctl.site import open_site
 
 
@@ -40,7 +42,7 @@ def command(
     passed = [f"It contains the history signed on {clock.local(one.at)}." for one in signed]
     with progress_bar() as progress:
         if remote:
-            from printproxy.offsite.comparison import compare  # needs boto3
+            from printproxy.archive.offsite.comparison import compare  # needs boto3
 
             last, outside = compare(settings, keyring, progress, quick=quick)
             state = "in place" if quick else "intact"

@@ -4,10 +4,10 @@ from typing import Annotated
 
 import typer
 
-from printproxy import clock
-from printproxy.proof import signing
-from printproxy.proof.export_check import check_export
-from printproxyctl.output import counted, say
+from printproxy.archive.proof import signing
+from printproxy.archive.proof.export_check import check_export
+from printproxy.system import clock
+from printproxy.system.terminal import counted, say
 
 
 def command(
@@ -29,7 +29,7 @@ def command(
     say(f"Period    from {start} up to {_site_time(signed.until)}")
     say(f"Printers  {printers} ({'the site has others' if signed.other_printers else 'all'})")
     if verdict.pruned:
-        say(f"Deleted   the files of {counted(verdict.pruned, 'receipt')}, by the site's retention")
+        say(f"Deleted   the files of {counted(verdict.pruned, 'job')}, by the site's retention")
     for damage in signed.damage:
         what = " ".join(filter(None, (f"{damage.printer}:", damage.path, damage.problem)))
         note = damage.acknowledged

@@ -4,11 +4,13 @@ from typing import Annotated
 
 import typer
 
-from printproxy import clock
-from printproxy.errors import UsageError
-from printproxy.proof import signing
+from printproxy.archive.proof import signing
+from printproxy.system import clock
+from printproxy.system.commandline import AsJson
+from printproxy.system.errors import UsageError
+from printproxy.system.terminal import counted, say, say_json
 from printproxyctl.commands.verify import say_findings, tally
-from printproxyctl.output import AsJson, counted, progress_bar, say, say_json
+from printproxyctl.output import progress_bar
 
 
 def command(
@@ -27,8 +29,8 @@ def command(
     The config, or the environment, needs only OFFSITE_URL and credentials that can read.
     """
     # These need boto3.
-    from printproxy.offsite.access import load_access
-    from printproxy.offsite.sites import audit_sites
+    from printproxy.archive.offsite.access import load_access
+    from printproxy.archive.offsite.sites import audit_sites
 
     files = [file for path in keys for file in (path.glob("*.pem") if path.is_dir() else [path])]
     known = {file.stem.lower(): signing.read_public_key(file) for file in files}

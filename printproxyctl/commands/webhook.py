@@ -4,9 +4,9 @@ from typing import Annotated
 
 import typer
 
-from printproxy import clock, extras
-from printproxy.errors import PrintProxyError
-from printproxyctl.output import say
+from printproxy.system import clock, extras
+from printproxy.system.errors import PrintProxyError
+from printproxy.system.terminal import say
 from printproxyctl.site import open_site
 
 

@@ -8,7 +8,7 @@ from renderers.codepages import visible
 from renderers.document import Code, Run, Style, Symbol
 from renderers.escpos.barcode_data import linear_code, without_escapes
 from renderers.escpos.modes import SYMBOL_DATA, SYMBOL_SETTING
-from renderers.escpos.printer import Handlers, Printer
+from renderers.escpos.printer import Handlers, VirtualPrinter
 from renderers.escpos.text_commands import FONT_HEIGHTS
 
 HANDLERS = Handlers()
@@ -24,18 +24,18 @@ _QUIET_DOTS = 8  # above and below, so that symbols scan when the till leaves no
 
 
 @HANDLERS.of("GS h")
-def barcode_height(printer: Printer, args: bytes) -> None:
+def barcode_height(printer: VirtualPrinter, args: bytes) -> None:
     printer.modes.barcode_height = args[0] or printer.modes.barcode_height
 
 
 @HANDLERS.of("GS w")
-def barcode_module(printer: Printer, args: bytes) -> None:
+def barcode_module(printer: VirtualPrinter, args: bytes) -> None:
     if 1 <= args[0] <= 8:
         printer.modes.barcode_module = args[0]
 
 
 @HANDLERS.of("GS k")
-def barcode(printer: Printer, args: bytes) -> None:
+def barcode(printer: VirtualPrinter, args: bytes) -> None:
     system, modes = args[0], printer.modes
     if system in (32, 33, 34, 97, 98, 99):
         kind = ("QR", "DATAMATRIX", "PDF417")[(system - 32) % 65]
@@ -46,23 +46,23 @@ def barcode(printer: Printer, args: bytes) -> None:
 
 
 @HANDLERS.of("ESC Z")
-def compatible_symbol(printer: Printer, args: bytes) -> None:
+def compatible_symbol(printer: VirtualPrinter, args: bytes) -> None:
     kind = ("PDF417", "DATAMATRIX", "QR")[printer.modes.compatible_symbol]
     _print_2d(printer, kind, args[5:], args[2] if kind == "QR" else 3)
 
 
 @HANDLERS.of("DC2 ;")
-def seiko_module(printer: Printer, args: bytes) -> None:
+def seiko_module(printer: VirtualPrinter, args: bytes) -> None:
     printer.modes.seiko_module = args[0]
 
 
 @HANDLERS.of("GS p SOH")
-def seiko_qr(printer: Printer, args: bytes) -> None:
+def seiko_qr(printer: VirtualPrinter, args: bytes) -> None:
     _print_2d(printer, "QR", args[6:], printer.modes.seiko_module)
 
 
 @HANDLERS.of("GS ( k")
-def symbol(printer: Printer, args: bytes) -> None:
+def symbol(printer: VirtualPrinter, args: bytes) -> None:
     family, function, modes = args[2], args[3], printer.modes
     if family not in _KINDS:
         raise ValueError("the kind of symbol is unknown")
@@ -74,7 +74,7 @@ def symbol(printer: Printer, args: bytes) -> None:
         modes.remember({f"{SYMBOL_SETTING}{family}:{function}": bytes((args[4],)) + args[5:6]})
 
 
-def _print_stored(printer: Printer, family: int) -> None:
+def _print_stored(printer: VirtualPrinter, family: int) -> None:
     def setting(function: int, default: bytes) -> bytes:
         return printer.modes.memory.get(f"{SYMBOL_SETTING}{family}:{function}", default)
 
@@ -109,7 +109,7 @@ def _print_stored(printer: Printer, family: int) -> None:
 
 
 def _print_2d(
-    printer: Printer,
+    printer: VirtualPrinter,
     kind: str,
     data: bytes,
     module: int,
@@ -122,7 +122,7 @@ def _print_2d(
 
 
 def _print(
-    printer: Printer,
+    printer: VirtualPrinter,
     code: Code,
     data: bytes,
     module: int,
@@ -153,7 +153,7 @@ def _print(
     sheet.place_alone(drawn)
 
 
-def _add_captions(printer: Printer, drawn: Symbol) -> None:
+def _add_captions(printer: VirtualPrinter, drawn: Symbol) -> None:
     modes = printer.modes
     text = "".join(visible(c) if c.isprintable() else " " for c in drawn.code.data)
     cell = printer.geometry.cell_widths[modes.caption_font]
@@ -168,6 +168,6 @@ def _add_captions(printer: Printer, drawn: Symbol) -> None:
         drawn.below += style.height
 
 
-def _print_undrawn(printer: Printer, code: Code) -> None:
+def _print_undrawn(printer: VirtualPrinter, code: Code) -> None:
     printer.warn(f"a {code.kind} symbol cannot be drawn from its data")
     printer.sheet.place_alone(replace(printer.notice(f"{code.kind} not drawn"), code=code))

@@ -9,7 +9,7 @@ from renderers.bitmap import Bitmap
 from renderers.document import Strip
 from renderers.escpos import modes as memory
 from renderers.escpos.lengths import word
-from renderers.escpos.printer import Handlers, Printer, choose
+from renderers.escpos.printer import Handlers, VirtualPrinter, choose
 from renderers.limits import LIMITS, reached
 
 HANDLERS = Handlers()
@@ -18,7 +18,7 @@ _REVERSED_BITS = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
 _FIRST_COLOUR, _MULTIPLE_TONES = 49, 52
 
 
-def _place(printer: Printer, bitmap: Bitmap, command: str, alone: bool = True) -> None:
+def _place(printer: VirtualPrinter, bitmap: Bitmap, command: str, alone: bool = True) -> None:
     if bitmap.width > LIMITS.picture_width:
         raise ValueError("the picture is wider than any printer")
     # A narrow picture costs as much as a wide one once it is joined to its neighbours.
@@ -43,7 +43,7 @@ def _scales(argument: int) -> tuple[int, int]:
 
 
 @HANDLERS.of("ESC *")
-def bit_image(printer: Printer, args: bytes) -> None:
+def bit_image(printer: VirtualPrinter, args: bytes) -> None:
     if len(args) == 1:
         raise ValueError("the mode is out of range")
     if printer.sheet.returned:
@@ -55,7 +55,7 @@ def bit_image(printer: Printer, args: bytes) -> None:
 
 
 @HANDLERS.of("GS v 0")
-def raster(printer: Printer, args: bytes) -> None:
+def raster(printer: VirtualPrinter, args: bytes) -> None:
     """Also draws the rows that arrived of a command that was cut off."""
     if row_bytes := word(args, 1):
         rows = min(word(args, 3), (len(args) - 5) // row_bytes)
@@ -65,27 +65,27 @@ def raster(printer: Printer, args: bytes) -> None:
 
 
 @HANDLERS.of("GS Q 0")
-def variable_bit_image(printer: Printer, args: bytes) -> None:
+def variable_bit_image(printer: VirtualPrinter, args: bytes) -> None:
     bitmap = Bitmap(word(args, 1), 8 * word(args, 3), args[5:], True, *_scales(args[0]))
     _place(printer, bitmap, "GS Q 0")
 
 
 @HANDLERS.of("DC2 *")
-def small_raster(printer: Printer, args: bytes) -> None:
+def small_raster(printer: VirtualPrinter, args: bytes) -> None:
     _place(printer, Bitmap(8 * args[1], args[0], args[2:]), "DC2")
 
 
 @HANDLERS.of("DC2 V")
-def full_width_raster(printer: Printer, args: bytes) -> None:
+def full_width_raster(printer: VirtualPrinter, args: bytes) -> None:
     _place(printer, Bitmap(384, word(args, 0), args[2:]), "DC2")
 
 
 @HANDLERS.of("DC2 v")
-def mirrored_full_width_raster(printer: Printer, args: bytes) -> None:
+def mirrored_full_width_raster(printer: VirtualPrinter, args: bytes) -> None:
     full_width_raster(printer, args[:2] + args[2:].translate(_REVERSED_BITS))
 
 
-def _print_stored(printer: Printer, key: str, label: str, scales: tuple[int, int]) -> None:
+def _print_stored(printer: VirtualPrinter, key: str, label: str, scales: tuple[int, int]) -> None:
     if packed := printer.modes.memory.get(key):
         printer.budget.spend("commands", len(packed) // 4096)
         printer.sheet.passage += 1  # a logo is a picture by itself
@@ -97,19 +97,19 @@ def _print_stored(printer: Printer, key: str, label: str, scales: tuple[int, int
 
 
 @HANDLERS.of("GS *")
-def define_downloaded_image(printer: Printer, args: bytes) -> None:
+def define_downloaded_image(printer: VirtualPrinter, args: bytes) -> None:
     bitmap = Bitmap(8 * args[0], 8 * args[1], args[2:], by_column=True)
     printer.modes.forget(memory.GLYPH)  # they share the printer's memory
     printer.modes.remember({memory.DOWNLOADED_IMAGE: bitmap.pack()})
 
 
 @HANDLERS.of("GS /")
-def print_downloaded_image(printer: Printer, args: bytes) -> None:
+def print_downloaded_image(printer: VirtualPrinter, args: bytes) -> None:
     _print_stored(printer, memory.DOWNLOADED_IMAGE, "downloaded", _scales(args[0]))
 
 
 @HANDLERS.of("FS q")
-def define_nv_images(printer: Printer, args: bytes) -> None:
+def define_nv_images(printer: VirtualPrinter, args: bytes) -> None:
     at, images = 1, {}
     for number in range(1, args[0] + 1):
         columns, rows = 8 * word(args, at), 8 * word(args, at + 2)
@@ -124,13 +124,13 @@ def define_nv_images(printer: Printer, args: bytes) -> None:
 
 
 @HANDLERS.of("FS p", "FS P")
-def print_nv_image(printer: Printer, args: bytes) -> None:
+def print_nv_image(printer: VirtualPrinter, args: bytes) -> None:
     scales = _scales(args[1] if len(args) > 1 else 0)
     _print_stored(printer, f"{memory.NV_IMAGE}{args[0]}", f"number {args[0]}", scales)
 
 
 @HANDLERS.of("GS D")
-def define_from_windows_bitmap(printer: Printer, args: bytes) -> None:
+def define_from_windows_bitmap(printer: VirtualPrinter, args: bytes) -> None:
     try:
         with Image.open(io.BytesIO(args[7:]), formats=["BMP"]) as image:
             if image.width * image.height > 8 * LIMITS.stored_bytes:
@@ -143,12 +143,12 @@ def define_from_windows_bitmap(printer: Printer, args: bytes) -> None:
 
 
 @HANDLERS.of("GS ( L")
-def graphics(printer: Printer, args: bytes) -> None:
+def graphics(printer: VirtualPrinter, args: bytes) -> None:
     _graphics(printer, args[3], args[4:])
 
 
 @HANDLERS.of("GS 8 L")
-def long_graphics(printer: Printer, args: bytes) -> None:
+def long_graphics(printer: VirtualPrinter, args: bytes) -> None:
     _graphics(printer, args[5], args[6:])
 
 
@@ -156,7 +156,7 @@ def _store(function: int) -> str:
     return memory.NV_GRAPHICS if function < 80 else memory.DOWNLOADED_GRAPHICS
 
 
-def _graphics(printer: Printer, function: int, args: bytes) -> None:
+def _graphics(printer: VirtualPrinter, function: int, args: bytes) -> None:
     match function:
         case 112 | 113:
             _buffer_graphics(printer, args, by_column=function == 113)
@@ -178,7 +178,7 @@ def _doubled(factors: bytes) -> tuple[int, int]:
     return 1 + (factors[0] in b"\x022"), 1 + (factors[1] in b"\x022")
 
 
-def _buffer_graphics(printer: Printer, args: bytes, by_column: bool) -> None:
+def _buffer_graphics(printer: VirtualPrinter, args: bytes, by_column: bool) -> None:
     bitmap = Bitmap(word(args, 4), word(args, 6), args[8:], by_column, *_doubled(args[1:3]))
     sheet = printer.sheet
     previous = sheet.items[-1] if sheet.items else None

@@ -8,7 +8,7 @@ from renderers.document import Document, Notice, Page
 from renderers.escpos import barcode_commands, image_commands, paper_commands, text_commands
 from renderers.escpos.commands import Command, Support
 from renderers.escpos.framing import UNKNOWN, frame
-from renderers.escpos.printer import Checkpoint, Printer
+from renderers.escpos.printer import ResumePoint, VirtualPrinter
 from renderers.limits import LIMITS, LimitReached, reached
 
 HANDLERS = {
@@ -18,24 +18,26 @@ HANDLERS = {
     **barcode_commands.HANDLERS,
 }
 
-Observer = Callable[[Printer, Command, bytes], None]
+Observer = Callable[[VirtualPrinter, Command, bytes], None]
 
 
 @dataclass
-class Ending:
+class EndOfStream:
     """How the stream left the printer."""
 
-    resume: Checkpoint  # where the next job must start to finish the open line or command
+    resume: ResumePoint  # where the next job must start to finish the open line or command
     missing_bytes: int = 0  # that a cut-off command still needs, at least
     unfinished_command: int | None = None  # its position
     changed: bool = False  # the job did more than ask for status
     truncation: str | None = None
 
 
-def interpret(printer: Printer, stream: bytes, observer: Observer | None = None) -> Ending:
+def interpret(
+    printer: VirtualPrinter, stream: bytes, observer: Observer | None = None
+) -> EndOfStream:
     """`stream` is the bytes carried over, then the job's."""
     origin, at, size = printer.position, 0, len(stream)
-    ending = Ending(printer.line_start)
+    ending = EndOfStream(printer.line_start)
     modes, budget = printer.modes, printer.budget
     try:
         while at < size:
@@ -54,13 +56,13 @@ def interpret(printer: Printer, stream: bytes, observer: Observer | None = None)
                     handler(printer, stream[start:end])
                 except (ValueError, IndexError) as error:
                     reason = error if isinstance(error, ValueError) else "it is too short"
-                    printer.warn(f"malformed {command.name}: {reason}")
+                    printer.cannot_decode(f"malformed {command.name}: {reason}")
                 if modes.memory is not memory:  # each change copies it
                     budget.spend("commands", len(memory) // 8)
             elif command is UNKNOWN:
-                printer.warn(f"unknown command {stream[at:end].hex(' ')}")
+                printer.cannot_decode(f"unknown command {stream[at:end].hex(' ')}")
             elif command.support is Support.UNSUPPORTED:
-                printer.warn(f"{command.name} is not supported")
+                printer.cannot_decode(f"{command.name} is not supported")
             if origin + end <= 0:
                 printer.marks_at_job_start = printer.marks
             else:
@@ -71,7 +73,7 @@ def interpret(printer: Printer, stream: bytes, observer: Observer | None = None)
     except LimitReached as limit:
         ending.truncation = str(limit)
         at = size
-    here = Checkpoint(origin + at, modes.snapshot())
+    here = ResumePoint(origin + at, modes.snapshot())
     line_commands = printer.commands_at_line_start - budget.left["commands"]
     is_short = here.position - printer.line_start.position <= LIMITS.carried_bytes
     resumable = is_short and line_commands <= LIMITS.carried_commands and not ending.truncation
@@ -79,7 +81,9 @@ def interpret(printer: Printer, stream: bytes, observer: Observer | None = None)
     return ending
 
 
-def finish(printer: Printer, stream: bytes, ending: Ending, ends_receipt: bool) -> Document:
+def finish(
+    printer: VirtualPrinter, stream: bytes, ending: EndOfStream, ends_receipt: bool
+) -> Document:
     """The document, with what the printer still holds unprinted: the copy must lose nothing."""
     roll = printer.roll
     prints = ends_receipt or printer.marks > printer.marks_at_job_start
@@ -95,13 +99,15 @@ def finish(printer: Printer, stream: bytes, ending: Ending, ends_receipt: bool) 
     with suppress(LimitReached):
         roll.end_page(cut=False)
     pages = roll.pages if prints else []
+    if printer.undecoded and not pages:  # the printer may well have understood it
+        pages.append(notice_page(printer, "Could not be decoded"))
     if ending.truncation:
         printer.warn(f"truncated: {ending.truncation}", always=True)
         pages.append(notice_page(printer, f"Truncated: {ending.truncation}"))
     return Document(printer.geometry, pages, printer.cuts, printer.drawer_pulses)
 
 
-def _draw_cut_off(printer: Printer, stream: bytes, ending: Ending) -> bool:
+def _draw_cut_off(printer: VirtualPrinter, stream: bytes, ending: EndOfStream) -> bool:
     at = len(stream) + ending.missing_bytes - (printer.next_position - printer.position)
     command, start, _ = frame(stream, at)
     printer.warn(f"{command.name} is cut off by the end of the job", always=True)
@@ -112,6 +118,6 @@ def _draw_cut_off(printer: Printer, stream: bytes, ending: Ending) -> bool:
     return printer.marks > marks
 
 
-def notice_page(printer: Printer, text: str) -> Page:
+def notice_page(printer: VirtualPrinter, text: str) -> Page:
     notice = Notice(0, 0, printer.geometry.print_width, text)
     return Page([notice], notice.height)

@@ -1,6 +1,6 @@
 """The printer's settings and memory: all that one command leaves behind for later ones."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 from renderers.limits import LIMITS
@@ -11,7 +11,8 @@ DEFAULT_LINE_SPACING = 30
 NV_GRAPHICS, NV_IMAGE, DOWNLOADED_GRAPHICS, DOWNLOADED_IMAGE = "nv:", "fs:", "ram:", "image"
 GLYPH, SYMBOL_DATA, SYMBOL_SETTING = "glyph:", "symbol:", "setting:"
 SURVIVES_INITIALISE = (NV_GRAPHICS, NV_IMAGE, DOWNLOADED_GRAPHICS)
-SURVIVES_HANG_UP = (*SURVIVES_INITIALISE, DOWNLOADED_IMAGE)
+# A restart really loses the last two, but a logo that is shown wrongly does less harm than none.
+SURVIVES_RESTART = (*SURVIVES_INITIALISE, DOWNLOADED_IMAGE)
 
 
 @dataclass
@@ -69,6 +70,13 @@ class Modes:
 
     def initialise(self) -> None:
         vars(self).update(vars(Modes(memory=self.only(SURVIVES_INITIALISE))))
+
+    def after_hang_up(self) -> Self:
+        """A printer keeps its modes. It is taken to be selected, so that no receipt is hidden."""
+        return replace(self, selected=True, wide_line=False, page_area=None)
+
+    def after_restart(self) -> Self:
+        return type(self)(memory=self.only(SURVIVES_RESTART))
 
     def only(self, prefixes: tuple[str, ...]) -> dict[str, bytes]:
         return {key: value for key, value in self.memory.items() if key.startswith(prefixes)}

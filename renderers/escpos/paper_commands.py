@@ -3,7 +3,7 @@
 from renderers.document import Run
 from renderers.escpos.lengths import word
 from renderers.escpos.modes import DEFAULT_LINE_SPACING
-from renderers.escpos.printer import Handlers, Printer, choose
+from renderers.escpos.printer import Handlers, VirtualPrinter, choose
 
 HANDLERS = Handlers()
 
@@ -16,7 +16,7 @@ def _signed(args: bytes) -> int:
 
 
 @HANDLERS.of("ESC @")
-def initialise(printer: Printer, args: bytes) -> None:
+def initialise(printer: VirtualPrinter, args: bytes) -> None:
     if printer.next_position > 0 and printer.marks == printer.marks_at_job_start:
         printer.began_anew = True
     if printer.sheet.has_ink:
@@ -28,7 +28,7 @@ def initialise(printer: Printer, args: bytes) -> None:
 
 
 @HANDLERS.of("LF")
-def line_feed(printer: Printer, args: bytes) -> None:
+def line_feed(printer: VirtualPrinter, args: bytes) -> None:
     if printer.decoder.unfinished:
         printer.decoder.unfinished = b""
         printer.warn("a line ends inside a multi-byte character")
@@ -36,7 +36,7 @@ def line_feed(printer: Printer, args: bytes) -> None:
 
 
 @HANDLERS.of("CR")
-def carriage_return(printer: Printer, args: bytes) -> None:
+def carriage_return(printer: VirtualPrinter, args: bytes) -> None:
     """Nothing before a line feed. Before more text, the sender means a new line or a new colour."""
     sheet = printer.sheet
     if not sheet.items:
@@ -48,7 +48,7 @@ def carriage_return(printer: Printer, args: bytes) -> None:
 
 
 @HANDLERS.of("ESC d")
-def feed_lines(printer: Printer, args: bytes) -> None:
+def feed_lines(printer: VirtualPrinter, args: bytes) -> None:
     sheet, spacing = printer.sheet, printer.modes.line_spacing
     sheet.feed(spacing if args[0] else 0, is_line=True)
     if args[0] > 1:
@@ -58,17 +58,17 @@ def feed_lines(printer: Printer, args: bytes) -> None:
 
 
 @HANDLERS.of("ESC J")
-def feed(printer: Printer, args: bytes) -> None:
+def feed(printer: VirtualPrinter, args: bytes) -> None:
     printer.sheet.feed(printer.down(args[0]))
 
 
 @HANDLERS.of("ESC K", "ESC e", "GS FF")
-def print_without_feed(printer: Printer, args: bytes) -> None:
+def print_without_feed(printer: VirtualPrinter, args: bytes) -> None:
     printer.sheet.feed(0)
 
 
 @HANDLERS.of("GS T")
-def start_of_line(printer: Printer, args: bytes) -> None:
+def start_of_line(printer: VirtualPrinter, args: bytes) -> None:
     if choose(args[0], 2):
         printer.end_line()
     elif not printer.page:
@@ -76,28 +76,28 @@ def start_of_line(printer: Printer, args: bytes) -> None:
 
 
 @HANDLERS.of("ESC 2")
-def default_line_spacing(printer: Printer, args: bytes) -> None:
+def default_line_spacing(printer: VirtualPrinter, args: bytes) -> None:
     printer.modes.line_spacing = DEFAULT_LINE_SPACING
     printer.sheet.spacing_resets += 1
 
 
 @HANDLERS.of("ESC 3")
-def line_spacing(printer: Printer, args: bytes) -> None:
+def line_spacing(printer: VirtualPrinter, args: bytes) -> None:
     printer.modes.line_spacing = min(printer.down(args[0]), 1024)
 
 
 @HANDLERS.of("ESC A")
-def line_spacing_in_60ths(printer: Printer, args: bytes) -> None:
+def line_spacing_in_60ths(printer: VirtualPrinter, args: bytes) -> None:
     printer.modes.line_spacing = args[0] * printer.geometry.dpi // 60
 
 
 @HANDLERS.of("ESC +")
-def line_spacing_in_360ths(printer: Printer, args: bytes) -> None:
+def line_spacing_in_360ths(printer: VirtualPrinter, args: bytes) -> None:
     printer.modes.line_spacing = args[0] * printer.geometry.dpi // 360
 
 
 @HANDLERS.of("GS P")
-def motion_units(printer: Printer, args: bytes) -> None:
+def motion_units(printer: VirtualPrinter, args: bytes) -> None:
     def dots(per_inch: int) -> float:
         # A till that counts in 180ths was written for a 180 dpi head, and means whole dots.
         guessed = not printer.options.profile and 180 % per_inch == 0
@@ -108,34 +108,34 @@ def motion_units(printer: Printer, args: bytes) -> None:
 
 
 @HANDLERS.of("GS L")
-def left_margin(printer: Printer, args: bytes) -> None:
+def left_margin(printer: VirtualPrinter, args: bytes) -> None:
     printer.modes.left_margin = printer.across(word(args, 0))
 
 
 @HANDLERS.of("GS W")
-def print_width(printer: Printer, args: bytes) -> None:
+def print_width(printer: VirtualPrinter, args: bytes) -> None:
     printer.modes.print_width = printer.across(word(args, 0))
 
 
 @HANDLERS.of("ESC $")
-def absolute_position(printer: Printer, args: bytes) -> None:
+def absolute_position(printer: VirtualPrinter, args: bytes) -> None:
     printer.sheet.move_to(printer.across(word(args, 0)))
 
 
 @HANDLERS.of("ESC \\")
-def relative_position(printer: Printer, args: bytes) -> None:
+def relative_position(printer: VirtualPrinter, args: bytes) -> None:
     printer.sheet.move_to(printer.sheet.x + printer.across(_signed(args)))
 
 
 @HANDLERS.of("ESC D")
-def tab_stops(printer: Printer, args: bytes) -> None:
+def tab_stops(printer: VirtualPrinter, args: bytes) -> None:
     modes = printer.modes
     column = (printer.geometry.cell_widths[modes.font] + modes.spacing) * modes.wide
     modes.tab_stops = [stop * column for stop in args if stop]
 
 
 @HANDLERS.of("HT")
-def tab(printer: Printer, args: bytes) -> None:
+def tab(printer: VirtualPrinter, args: bytes) -> None:
     sheet, stops = printer.sheet, printer.modes.tab_stops
     if sheet.returned:
         printer.end_line()
@@ -152,18 +152,18 @@ def tab(printer: Printer, args: bytes) -> None:
 
 
 @HANDLERS.of("ESC L")
-def enter_page_mode(printer: Printer, args: bytes) -> None:
+def enter_page_mode(printer: VirtualPrinter, args: bytes) -> None:
     printer.enter_page_mode()
 
 
 @HANDLERS.of("ESC S")
-def leave_page_mode(printer: Printer, args: bytes) -> None:
+def leave_page_mode(printer: VirtualPrinter, args: bytes) -> None:
     if printer.page:
         printer.leave_page_mode()
 
 
 @HANDLERS.of("ESC W")
-def page_area(printer: Printer, args: bytes) -> None:
+def page_area(printer: VirtualPrinter, args: bytes) -> None:
     units = (printer.modes.horizontal_unit, printer.vertical_unit)
     area = [round(word(args, 2 * index) * units[index % 2]) for index in range(4)]
     if not area[2] or not area[3]:
@@ -176,39 +176,39 @@ def page_area(printer: Printer, args: bytes) -> None:
 
 
 @HANDLERS.of("ESC T")
-def page_direction(printer: Printer, args: bytes) -> None:
+def page_direction(printer: VirtualPrinter, args: bytes) -> None:
     printer.modes.page_direction = choose(args[0], 4)
     if printer.page:
         printer.page.open_area()
 
 
 @HANDLERS.of("GS $")
-def absolute_vertical_position(printer: Printer, args: bytes) -> None:
+def absolute_vertical_position(printer: VirtualPrinter, args: bytes) -> None:
     if printer.page:
         printer.page.move_down_to(printer.down(word(args, 0)))
 
 
 @HANDLERS.of("GS \\")
-def relative_vertical_position(printer: Printer, args: bytes) -> None:
+def relative_vertical_position(printer: VirtualPrinter, args: bytes) -> None:
     if page := printer.page:
         page.settle()
         page.move_down_to(page.y + printer.down(_signed(args)))
 
 
 @HANDLERS.of("CAN")
-def clear_page_area(printer: Printer, args: bytes) -> None:
+def clear_page_area(printer: VirtualPrinter, args: bytes) -> None:
     if printer.page:
         printer.page.clear_area()
 
 
 @HANDLERS.of("ESC FF")
-def print_page(printer: Printer, args: bytes) -> None:
+def print_page(printer: VirtualPrinter, args: bytes) -> None:
     if printer.page:
         printer.page.print_on(printer.roll)
 
 
 @HANDLERS.of("FF")
-def form_feed(printer: Printer, args: bytes) -> None:
+def form_feed(printer: VirtualPrinter, args: bytes) -> None:
     if printer.page:
         printer.page.print_on(printer.roll)
         printer.leave_page_mode()
@@ -217,12 +217,12 @@ def form_feed(printer: Printer, args: bytes) -> None:
 
 
 @HANDLERS.of("ESC i", "ESC m")
-def cut(printer: Printer, args: bytes) -> None:
+def cut(printer: VirtualPrinter, args: bytes) -> None:
     printer.cut()
 
 
 @HANDLERS.of("GS V")
-def feed_and_cut(printer: Printer, args: bytes) -> None:
+def feed_and_cut(printer: VirtualPrinter, args: bytes) -> None:
     if len(args) == 1:
         choose(args[0], 2)
     elif not printer.page:
@@ -232,12 +232,12 @@ def feed_and_cut(printer: Printer, args: bytes) -> None:
 
 
 @HANDLERS.of("GS ( V")
-def specified_cut(printer: Printer, args: bytes) -> None:
+def specified_cut(printer: VirtualPrinter, args: bytes) -> None:
     if args[2] in (48, 49):
         printer.cut()
 
 
 @HANDLERS.of("ESC p", "DLE DC4 SOH")
-def drawer_pulse(printer: Printer, args: bytes) -> None:
+def drawer_pulse(printer: VirtualPrinter, args: bytes) -> None:
     choose(args[0], 2)
     printer.drawer_pulses += printer.next_position > 0

@@ -13,14 +13,14 @@ from renderers.limits import LIMITS, Budget
 from renderers.options import RenderOptions
 
 
-class Checkpoint(NamedTuple):
+class ResumePoint(NamedTuple):
     """Interpreting the stream from `position` with `modes` gives the same print again."""
 
     position: int
     modes: Modes
 
 
-class Printer:
+class VirtualPrinter:
     """Positions count from the start of this job, so bytes carried over have negative ones."""
 
     def __init__(self, options: RenderOptions, modes: Modes, position: int) -> None:
@@ -36,10 +36,11 @@ class Printer:
         self.position = self.next_position = position  # of the command being run, and the next
         self.last_text = ""
         self.cuts = self.drawer_pulses = 0
+        self.undecoded = 0  # commands of this job that are unknown, unsupported or malformed
         self.warnings: list[str] = []
         self._unlisted_warnings = 0
 
-        self.line_start = self.receipt_start = Checkpoint(position, modes)
+        self.line_start = self.receipt_start = ResumePoint(position, modes)
         self.commands_at_line_start = self.budget.left["commands"]
         self.marks_at_job_start = self.marks_at_receipt_start = 0
         self.marks_at_first_cut = 0
@@ -54,7 +55,7 @@ class Printer:
         return self.roll.started or self.page is not None
 
     def _line_started(self) -> None:
-        self.line_start = Checkpoint(self.position, self.modes.snapshot())
+        self.line_start = ResumePoint(self.position, self.modes.snapshot())
         self.commands_at_line_start = self.budget.left["commands"]
 
     def enter_page_mode(self) -> None:
@@ -80,7 +81,7 @@ class Printer:
             self.marks_at_first_cut = self.marks
         self.cuts += 1
         self.roll.end_page(cut=True)
-        self.receipt_start = Checkpoint(self.next_position, self.modes.snapshot())
+        self.receipt_start = ResumePoint(self.next_position, self.modes.snapshot())
         self.marks_at_receipt_start = self.marks
 
     def notice(self, text: str) -> Notice:
@@ -111,13 +112,17 @@ class Printer:
         else:
             self._unlisted_warnings += 1
 
+    def cannot_decode(self, problem: str) -> None:
+        self.undecoded += self.next_position > 0
+        self.warn(problem)
+
     def all_warnings(self) -> list[str]:
         more = self._unlisted_warnings
         return [*self.warnings, f"and {more:,} more"] if more else self.warnings
 
 
 # A handler gets a command's arguments, and raises ValueError or IndexError if they are malformed.
-Handler = Callable[[Printer, bytes], None]
+Handler = Callable[[VirtualPrinter, bytes], None]
 
 
 class Handlers(dict[str, Handler]):

@@ -7,7 +7,7 @@ from renderers.bitmap import Bitmap
 from renderers.document import Run, Style, columns_of
 from renderers.escpos.characters import JIS
 from renderers.escpos.modes import DOWNLOADED_IMAGE, GLYPH
-from renderers.escpos.printer import Handlers, Printer, choose
+from renderers.escpos.printer import Handlers, VirtualPrinter, choose
 
 HANDLERS = Handlers()
 FONT_HEIGHTS = (24, 17)
@@ -23,7 +23,7 @@ HANDLERS.choice("FS -", "kanji_underline", 3)
 
 
 @HANDLERS.of("text")
-def print_text(printer: Printer, data: bytes) -> None:
+def print_text(printer: VirtualPrinter, data: bytes) -> None:
     if printer.sheet.returned:
         printer.end_line()
     printer.sheet.start()
@@ -44,7 +44,7 @@ def print_text(printer: Printer, data: bytes) -> None:
             printer.last_text += text
 
 
-def _write(printer: Printer, data: bytes) -> str:
+def _write(printer: VirtualPrinter, data: bytes) -> str:
     text = printer.decoder.decode(data)
     if codepages.UNKNOWN in text:
         printer.warn("text has bytes that are not characters in the selected code page")
@@ -58,7 +58,7 @@ def _write(printer: Printer, data: bytes) -> str:
     return text
 
 
-def _style(printer: Printer) -> Style:
+def _style(printer: VirtualPrinter) -> Style:
     modes = printer.modes
     cell = printer.geometry.cell_widths[modes.font]
     wide = max(modes.wide, 1 + modes.wide_line)
@@ -78,7 +78,7 @@ def _style(printer: Printer) -> Style:
     )
 
 
-def _kanji_style(printer: Printer) -> Style:
+def _kanji_style(printer: VirtualPrinter) -> Style:
     modes = printer.modes
     return _style(printer)._replace(
         width=24 * modes.kanji_wide,
@@ -89,14 +89,14 @@ def _kanji_style(printer: Printer) -> Style:
 
 
 @HANDLERS.of("ESC !")
-def print_mode(printer: Printer, args: bytes) -> None:
+def print_mode(printer: VirtualPrinter, args: bytes) -> None:
     modes, bits = printer.modes, args[0]
     modes.font, modes.bold, modes.underline = bits & 1, bool(bits & 8), bits >> 7
     modes.tall, modes.wide = 1 + (bits >> 4 & 1), 1 + (bits >> 5 & 1)
 
 
 @HANDLERS.of("GS !")
-def character_size(printer: Printer, args: bytes) -> None:
+def character_size(printer: VirtualPrinter, args: bytes) -> None:
     if args[0] & 0x88:
         raise ValueError("the size is out of range")
     modes = printer.modes
@@ -105,77 +105,77 @@ def character_size(printer: Printer, args: bytes) -> None:
 
 
 @HANDLERS.of("ESC M")
-def font(printer: Printer, args: bytes) -> None:
+def font(printer: VirtualPrinter, args: bytes) -> None:
     # 97 and 98 are the Thai and Vietnamese fonts. Fonts C to E are small, like B.
     printer.modes.font = args[0] - 97 if args[0] in (97, 98) else min(choose(args[0], 5), 1)
 
 
 @HANDLERS.of("ESC V")
-def turn(printer: Printer, args: bytes) -> None:
+def turn(printer: VirtualPrinter, args: bytes) -> None:
     printer.modes.turned = choose(args[0], 3) > 0
 
 
 @HANDLERS.of("ESC SP")
-def character_spacing(printer: Printer, args: bytes) -> None:
+def character_spacing(printer: VirtualPrinter, args: bytes) -> None:
     printer.modes.spacing = min(printer.across(args[0]), 255)
 
 
 @HANDLERS.of("ESC SO")
-def wide_line(printer: Printer, args: bytes) -> None:
+def wide_line(printer: VirtualPrinter, args: bytes) -> None:
     printer.modes.wide_line = True
 
 
 @HANDLERS.of("ESC DC4")
-def end_wide_line(printer: Printer, args: bytes) -> None:
+def end_wide_line(printer: VirtualPrinter, args: bytes) -> None:
     printer.modes.wide_line = False
 
 
 @HANDLERS.of("GS ( N")
-def character_effects(printer: Printer, args: bytes) -> None:
+def character_effects(printer: VirtualPrinter, args: bytes) -> None:
     if args[2] == 48:
         printer.modes.red = args[3] == 50
 
 
 @HANDLERS.of("FS !")
-def kanji_print_mode(printer: Printer, args: bytes) -> None:
+def kanji_print_mode(printer: VirtualPrinter, args: bytes) -> None:
     modes, bits = printer.modes, args[0]
     modes.kanji_wide, modes.kanji_tall = 1 + (bits >> 2 & 1), 1 + (bits >> 3 & 1)
     modes.kanji_underline = bits >> 7
 
 
 @HANDLERS.of("FS W")
-def quadruple_kanji(printer: Printer, args: bytes) -> None:
+def quadruple_kanji(printer: VirtualPrinter, args: bytes) -> None:
     printer.modes.kanji_wide = printer.modes.kanji_tall = 1 + (args[0] & 1)
 
 
 @HANDLERS.of("FS S")
-def kanji_spacing(printer: Printer, args: bytes) -> None:
+def kanji_spacing(printer: VirtualPrinter, args: bytes) -> None:
     printer.modes.kanji_spacing = min(printer.across(args[0] + args[1]), 255)
 
 
 @HANDLERS.of("ESC t")
-def code_page(printer: Printer, args: bytes) -> None:
+def code_page(printer: VirtualPrinter, args: bytes) -> None:
     printer.modes.page = args[0]
 
 
 @HANDLERS.of("ESC R")
-def national_set(printer: Printer, args: bytes) -> None:
+def national_set(printer: VirtualPrinter, args: bytes) -> None:
     # The Arabic and Indian sets leave these positions as they are in ASCII.
     printer.modes.national_set = args[0] if args[0] in codepages.NATIONAL_SETS else 0
 
 
 @HANDLERS.of("FS &")
-def kanji_on(printer: Printer, args: bytes) -> None:
+def kanji_on(printer: VirtualPrinter, args: bytes) -> None:
     printer.modes.kanji = True
 
 
 @HANDLERS.of("FS .")
-def kanji_off(printer: Printer, args: bytes) -> None:
+def kanji_off(printer: VirtualPrinter, args: bytes) -> None:
     printer.modes.kanji = False
 
 
 @HANDLERS.of("FS C")
-def kanji_code_system(printer: Printer, args: bytes) -> None:
+def kanji_code_system(printer: VirtualPrinter, args: bytes) -> None:
     modes = printer.modes
     if args[0] == 255:  # Sunmi
         modes.encoding = "utf-8"
@@ -187,23 +187,23 @@ def kanji_code_system(printer: Printer, args: bytes) -> None:
 
 
 @HANDLERS.of("FS ( C")
-def character_encoding(printer: Printer, args: bytes) -> None:
+def character_encoding(printer: VirtualPrinter, args: bytes) -> None:
     if args[2] == 48:
         printer.modes.encoding = "utf-8" if choose(args[3], 3) == 2 else None
 
 
 @HANDLERS.of("ESC 9")
-def compatible_encoding(printer: Printer, args: bytes) -> None:
+def compatible_encoding(printer: VirtualPrinter, args: bytes) -> None:
     encodings = {0: "gb18030", 1: "utf-8", 3: "big5", 4: "shift_jis", 5: "euc_kr"}
     printer.modes.encoding = encodings.get(args[0])
 
 
-def _glyph_key(printer: Printer, code: int) -> str:
+def _glyph_key(printer: VirtualPrinter, code: int) -> str:
     return f"{GLYPH}{printer.modes.font}:{code}:"
 
 
 @HANDLERS.of("ESC &")
-def define_glyphs(printer: Printer, args: bytes) -> None:
+def define_glyphs(printer: VirtualPrinter, args: bytes) -> None:
     if len(args) == 3:
         raise ValueError("an argument is out of range")
     column_bytes, at, glyphs = args[0], 3, {}
@@ -220,5 +220,5 @@ def define_glyphs(printer: Printer, args: bytes) -> None:
 
 
 @HANDLERS.of("ESC ?")
-def cancel_glyph(printer: Printer, args: bytes) -> None:
+def cancel_glyph(printer: VirtualPrinter, args: bytes) -> None:
     printer.modes.forget(_glyph_key(printer, args[0]))

@@ -4,7 +4,7 @@ from renderers import continuation
 from renderers.carry import Carry
 from renderers.escpos.commands import Command
 from renderers.escpos.framing import DISPLAY, TEXT
-from renderers.escpos.printer import Printer
+from renderers.escpos.printer import VirtualPrinter
 from renderers.limits import LIMITS
 from renderers.options import RenderOptions
 
@@ -14,7 +14,7 @@ _SHOWN_BYTES = 12
 def listing(data: bytes, options: RenderOptions, held: Carry, warnings: list[str]) -> str:
     lines = [f"{'offset':>8}  {'command':<12} arguments"]
 
-    def list_command(printer: Printer, command: Command, args: bytes) -> None:
+    def list_command(printer: VirtualPrinter, command: Command, args: bytes) -> None:
         if len(lines) < LIMITS.dump_lines:
             where = printer.position if printer.position >= 0 else "earlier"
             lines.append(f"{where:>8}  {command.name:<12} {_describe(printer, command, args)}")
@@ -26,7 +26,7 @@ def listing(data: bytes, options: RenderOptions, held: Carry, warnings: list[str
     return "".join(f"{line.rstrip()}\n" for line in lines)
 
 
-def _describe(printer: Printer, command: Command, args: bytes) -> str:
+def _describe(printer: VirtualPrinter, command: Command, args: bytes) -> str:
     if command is TEXT:
         return f'"{printer.last_text}"'
     if command is DISPLAY:

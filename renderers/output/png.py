@@ -37,6 +37,15 @@ def draw(document: Document) -> bytes:
     return file.getvalue()
 
 
+def draw_strip(document: Document, page: Page, top: int, height: int) -> bytes:
+    """Some rows of one page, counted from the top of its margin."""
+    geometry = document.geometry
+    strip = Image.new("1", (round(geometry.paper_width), height), _WHITE)
+    paint(_PngSurface(strip, geometry.margin, PAGE_MARGIN - top), page.blocks, geometry.print_width)
+    strip.save(file := io.BytesIO(), "PNG")
+    return file.getvalue()
+
+
 def _within_limit(document: Document, rows: int) -> Iterator[Page]:
     for page in document.pages or [Page()]:
         rows -= page.height + 2 * PAGE_MARGIN

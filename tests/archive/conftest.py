@@ -13,7 +13,9 @@ def site(make_proxy, printer):
     for n in range(3):
         job = archive_job(store, receipt(f"Tavolo {n}"))
         copies = {suffix: [f"{suffix} {n}".encode()] for suffix in (".txt", ".PULITO.txt", ".pdf")}
-        store.record("render", {"job_id": job.job_id}, job.stem, copies)
+        store.record(
+            "render", {"job_id": job.job_id, "rendering": {"status": "complete"}}, job.stem, copies
+        )
     store.record("stop", {})
     assert not proxy.findings()
     return proxy

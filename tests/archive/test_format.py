@@ -11,9 +11,9 @@ import rfc8785
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from printproxy.archive import reader, records
-from printproxy.archive.quiet import prints_nothing
-from printproxy.archive.slot import Slot
+from printproxy.archive.ledger import reader, records
+from printproxy.archive.spool.slot import Slot
+from printproxy.printers.escpos.nonprinting import prints_nothing
 from tests.programs import ROOT
 from tests.rig import POLL
 

@@ -2,8 +2,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from printproxy import clock
-from printproxy.archive import retention
+from printproxy.archive.upkeep import retention
+from printproxy.system import clock
 from tests.archiving import archive_job
 from tests.rig import eventually, receipt
 

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from printproxy.archive.keys import create_key
+from printproxy.archive.ledger.keys import create_key
 from tests.archiving import archive_job
 from tests.rig import eventually, receipt
 

@@ -6,9 +6,9 @@ import subprocess
 import pytest
 from typer.testing import CliRunner
 
-from printproxy.errors import ConfigError
 from printproxy.settings import Settings, load_settings
 from printproxy.settings.template import config_text, spell
+from printproxy.system.errors import ConfigError
 from printproxyctl.main import app
 from tests.programs import ROOT, SCRIPTS
 

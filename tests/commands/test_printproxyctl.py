@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from printproxy.errors import UsageError
-from printproxy.period import Period
+from printproxy.system.errors import UsageError
+from printproxy.system.period import Period
 from tests.archiving import archive_job
-from tests.programs import SCRIPTS
+from tests.programs import ROOT, SCRIPTS
 from tests.rig import eventually, receipt
 
 
@@ -147,3 +147,14 @@ def test_dates_are_local_and_a_day_counts_whole(in_rome, typed, since, until):
 def test_an_ambiguous_date_is_refused(typed):
     with pytest.raises(UsageError, match="year-month-day"):
         Period.parse(typed, None)
+
+
+@pytest.mark.parametrize(
+    ("program", "package"),
+    [("printproxyctl", "printproxyctl"), ("printproxy-remote", "printproxy/remote")],
+)
+def test_help_lists_every_command_once_under_a_heading(program, package):
+    shown = subprocess.check_output([SCRIPTS / program, "--help"], text=True)
+    modules = (ROOT / package / "commands").glob("[a-z]*.py")
+    listed = re.findall(r"(?m)^  ([a-z][a-z-]+)  +[A-Z]", shown)
+    assert sorted(listed) == sorted(module.stem.replace("_", "-") for module in modules)

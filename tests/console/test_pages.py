@@ -8,18 +8,20 @@ import threading
 import httpx
 import pytest
 from PIL import Image
+from pypdfium2 import PdfDocument
 
-from printproxy.archive.layout import PDF, RAW
+from printproxy.actions.site import Site
+from printproxy.archive.ledger.layout import PDF, RAW
 from printproxy.console import feed, paper
 from printproxy.console.access import Access, public_url
 from printproxy.console.app import listen, make_app, make_server
 from printproxy.console.certificate import certificate_file
-from printproxy.errors import ConfigError
-from printproxy.monitor.desk import open_desk
+from printproxy.monitor.server import MonitorServer
+from printproxy.system.errors import ConfigError
 from renderers.job import render
 from renderers.options import RenderOptions
+from tests.receipts.shelf import Shelf
 from tests.rig import free_port, receipt
-from tests.search.shelf import Shelf
 
 
 @pytest.fixture
@@ -49,7 +51,7 @@ def printed(shelf, data):
 
 async def test_every_page_needs_the_login(shelf, stranger):
     job = shelf.add("Signora Rossi")
-    values = {"job_id": job.job_id, "strip": 0, "kind": "raw"}
+    values = {"id": job.job_id, "strip": 0, "kind": "raw"}
     paths = [route.path_format.format(**values) for route in make_app(shelf.settings).routes[:-1]]
     for path in paths:
         answer = await stranger.get(path)
@@ -91,7 +93,7 @@ async def test_the_feed_pages_and_says_when_nothing_is_new(shelf, owner, monkeyp
     oldest, *_ = (shelf.add(f"pizza {n}") for n in range(3))
     first = (await owner.get("/?q=pizza")).text
     older = re.search(r'href="([^"]+)">Older', first)[1].replace("&amp;", "&")
-    assert re.findall(r'id="job-(\w+)', (await owner.get(older)).text) == [oldest.job_id]
+    assert re.findall(r'id="receipt-(\w+)', (await owner.get(older)).text) == [oldest.job_id]
     seen = {"x-version": re.search(r'name="version" content="(\w+)', first)[1]}
     assert (await owner.get("/?q=pizza", headers=seen)).status_code == 204
     shelf.add("pizza")
@@ -106,9 +108,9 @@ async def test_a_long_receipt_comes_in_strips_that_fit_together(shelf, owner):
     for source, width, height in found:
         picture = Image.open(io.BytesIO((await owner.get(source)).content)).convert("L")
         assert picture.size == pytest.approx((int(width), int(height)), abs=2)
-        assert picture.height <= paper.STRIP_PIXELS
+        assert picture.height <= paper.STRIP_DOTS
         assert picture.getextrema() == (0, 255)
-    assert (await owner.get(f"/jobs/{job.job_id}/paper/3.png")).status_code == 404
+    assert (await owner.get(f"/receipts/{job.job_id}-1/paper/2.png")).status_code == 404
 
 
 @pytest.mark.parametrize(("suffix", "kind"), [(RAW, "raw"), (PDF, "pdf")])
@@ -124,7 +126,7 @@ async def test_an_altered_file_is_reported_and_not_served(shelf, owner, suffix, 
 
 async def test_an_edited_record_fails_the_chain_and_the_signature(shelf, owner):
     address, ledger = f"/jobs/{shelf.add('pizza').job_id}", shelf.layout().ledger
-    with open_desk(shelf.settings, shelf.store().keyring, dict):
+    with MonitorServer(Site.open(shelf.config), shelf.index, dict).serving():
         assert "Integrity: intact" in (await owner.get(address)).text
         ledger.write_bytes(ledger.read_bytes().replace(b":5000", b":5001"))
         page = (await owner.get(address)).text
@@ -164,3 +166,26 @@ def test_nothing_but_loopback_is_served_unencrypted(shelf):
     shelf.configure(CONSOLE_URL="http://shop.example")
     with pytest.raises(ConfigError, match="use https://"):
         public_url(shelf.settings)
+
+
+async def test_a_receipt_is_drawn_and_downloaded_with_no_copy_in_the_archive(shelf, owner):
+    shelf.seal(b"\x1cq\x01\x02\x00\x02\x00" + b"\xff" * 32)
+    job = shelf.seal(receipt("First") + b"\x1cp\x01\x00\x1dV\x00" + receipt("Third"))
+    cards = re.findall(r'id="receipt-([\w-]+)', (await owner.get("/")).text)
+    assert cards == [f"{job.job_id}-{n}" for n in (3, 2, 1)]
+    logo = await owner.get(f"/receipts/{cards[1]}/paper/0.png")
+    assert Image.open(io.BytesIO(logo.content)).convert("L").histogram()[0] == 16 * 16
+    pdf, text, raw = [
+        (await owner.get(f"/receipts/{cards[0]}/download/{kind}")).content
+        for kind in ("pdf", "txt", "raw")
+    ]
+    assert [page.get_textpage().get_text_range()[:5] for page in PdfDocument(pdf)] == ["Third"]
+    assert text.startswith(b"Third\n") and raw == receipt("Third")
+
+
+async def test_a_drawer_opening_shows_only_if_it_came_with_no_receipt(shelf, owner):
+    pulse = b"\x1bp\x00\x19\xfa"
+    shelf.seal(receipt("Sale") + pulse)
+    alone = shelf.seal(pulse)
+    assert re.findall(r'id="drawer-(\w+)', (await owner.get("/")).text) == [alone.job_id]
+    assert "drawer was opened" in (await owner.get(f"/jobs/{alone.job_id}")).text

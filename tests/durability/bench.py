@@ -16,25 +16,25 @@ import pytest
 import structlog
 import uvloop
 
-from printproxy.archive.job import DUPLEX
-from printproxy.archive.queue import backlog
+from printproxy.archive.ledger.job import DUPLEX
+from printproxy.archive.ledger.queue import backlog
 from printproxy.archive.storage import Reserve, exclusive_use
-from printproxy.route import PrintProxyService
+from printproxy.daemon.route import PrintProxyService
 from tests.durability.medium import FATES, Medium
 from tests.durability.promises import assert_promises, assert_verifies
 from tests.durability.recorder import Facts, Recorder, Step
 from tests.rig import PATIENCE, Proxy
 
 HURRY = {
-    "printproxy.archive.archivist.FAULT_SECONDS": 0,
-    "printproxy.archive.spool.FEWEST_READY": 1,
-    "printproxy.archive.spool.READY": 2,
-    "printproxy.relay.archived.RETRY_SECONDS": 0.01,
-    "printproxy.relay.dispatcher.LOOK_SECONDS": 0.02,
-    "printproxy.relay.listener.HANDSHAKE_SECONDS": 0,
-    "printproxy.relay.relay.TICK": 0.01,
-    "printproxy.relay.spooled.HEAD_START": 0.005,
-    "printproxy.route.CHECK_SECONDS": 0.02,
+    "printproxy.archive.spool.archivist.FAULT_SECONDS": 0,
+    "printproxy.archive.spool.spool.FEWEST_READY": 1,
+    "printproxy.archive.spool.spool.READY": 2,
+    "printproxy.daemon.relay.archived.RETRY_SECONDS": 0.01,
+    "printproxy.daemon.relay.dispatcher.LOOK_SECONDS": 0.02,
+    "printproxy.daemon.relay.listener.HANDSHAKE_SECONDS": 0,
+    "printproxy.daemon.relay.relay.TICK": 0.01,
+    "printproxy.daemon.relay.spooled.HEAD_START": 0.005,
+    "printproxy.daemon.route.CHECK_SECONDS": 0.02,
 }
 
 

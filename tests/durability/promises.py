@@ -6,9 +6,9 @@ Tickets are told apart by their first line, so give each its own.
 from collections import Counter, defaultdict
 from itertools import pairwise
 
-from printproxy.archive.job import DUPLEX, State
-from printproxy.archive.open_jobs import OpenJobs
-from printproxy.archive.spool import TORN
+from printproxy.archive.ledger.job import DUPLEX, State
+from printproxy.archive.ledger.open_jobs import OpenJobs
+from printproxy.archive.spool.spool import TORN
 from tests.rig import POLL
 
 MAYBE_PRINTED = {State.SENT_UNCONFIRMED, State.UNKNOWN_PRINT_STATE, State.PARTIAL}

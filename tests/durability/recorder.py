@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import pytest
 
-from printproxy.archive import disk
-from printproxy.archive.ledger import Ledger
-from printproxy.relay.capture import Capture
+from printproxy.archive.ledger.writer import Ledger
+from printproxy.daemon.relay.capture import Capture
+from printproxy.system import disk
 from tests.durability.medium import Entry, Flush, Naming, Resize, Write, new_node
 
 

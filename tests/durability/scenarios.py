@@ -2,8 +2,8 @@
 
 import pytest
 
-from printproxy.archive.job import DUPLEX, STORE_FORWARD
-from printproxy.archive.queue import backlog
+from printproxy.archive.ledger.job import DUPLEX, STORE_FORWARD
+from printproxy.archive.ledger.queue import backlog
 from tests.rig import POLL, receipt
 
 MODES = [DUPLEX, STORE_FORWARD]
@@ -53,7 +53,7 @@ async def _queued_in_ledger(bench, ticket):
         return has_failed or backlog(bench.site.store())
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("printproxy.relay.rules.LONG_WAIT", 0)
+        patch.setattr("printproxy.daemon.relay.rules.LONG_WAIT", 0)
         bench.till(ticket).close()
         await bench.until(is_queued)
 

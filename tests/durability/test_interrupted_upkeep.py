@@ -5,15 +5,15 @@ from functools import partial
 
 import pytest
 
-from printproxy import clock
-from printproxy.archive import disk
-from printproxy.archive.job import State
-from printproxy.archive.layout import CLEAN_TEXT, DUMP, METADATA, RAW
-from printproxy.archive.repair import QUARANTINE, repair
-from printproxy.archive.retention import prune
-from printproxy.sidecar.backlog import Backlog
-from printproxy.sidecar.renderer import Renderer
-from printproxy.sidecar.worker import perform
+from printproxy.archive.ledger.events import Actor
+from printproxy.archive.ledger.job import State
+from printproxy.archive.ledger.layout import CLEAN_TEXT, DUMP, METADATA, RAW
+from printproxy.archive.upkeep.repair import QUARANTINE, repair
+from printproxy.archive.upkeep.retention import prune
+from printproxy.receipts.rendering.backlog import Backlog
+from printproxy.receipts.rendering.renderer import Renderer
+from printproxy.remote.qqq.host.actions import perform
+from printproxy.system import clock, disk
 from tests.archiving import archive_job
 from tests.durability.bench import Moment, explained
 from tests.durability.medium import KEPT
@@ -119,7 +119,7 @@ def test_an_interrupted_repair_hides_no_damage_and_loses_no_evidence(make_bench,
         disk.write_file(data / "planted", [b"planted"])
 
     def work():
-        repair(site.store(), {"operator": "anna", "reason": "card replaced"})
+        repair(site.store(), Actor("anna", "card replaced"))
 
     def check():
         altered = site.entries()[0].job.stem + RAW

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import pytest
 
-from printproxy.archive.job import DUPLEX, STORE_FORWARD
+from printproxy.archive.ledger.job import DUPLEX, STORE_FORWARD
 from tests.durability.medium import FATES, Fate
 from tests.durability.scenarios import a_long_wait, a_shift, one_after_another
 
@@ -39,14 +39,14 @@ def after_a_kill(bench):
 def before_any_record(bench):
     """Or the flush that goes with the record of the start would do the work of the spool's own."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("printproxy.archive.archivist.Archivist.note", lambda *_, **__: None)
+        patch.setattr("printproxy.archive.spool.archivist.Archivist.note", lambda *_, **__: None)
         return first_life(bench)
 
 
 def with_no_slot_ready(bench):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("printproxy.archive.spool.FEWEST_READY", 0)
-        patch.setattr("printproxy.archive.spool.READY", 0)
+        patch.setattr("printproxy.archive.spool.spool.FEWEST_READY", 0)
+        patch.setattr("printproxy.archive.spool.spool.READY", 0)
         return first_life(bench)
 
 

@@ -11,7 +11,7 @@ from itertools import count
 
 import pytest
 
-from printproxy.archive.queue import backlog
+from printproxy.archive.ledger.queue import backlog
 from tests.durability.promises import assert_promises, assert_verifies
 from tests.durability.scenarios import MODES
 from tests.rig import eventually, read_all, receipt

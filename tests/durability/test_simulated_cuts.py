@@ -2,7 +2,7 @@
 
 import pytest
 
-from printproxy.archive.job import DUPLEX, STORE_FORWARD
+from printproxy.archive.ledger.job import DUPLEX, STORE_FORWARD
 from tests.durability.bench import Moment
 from tests.durability.medium import Fate
 from tests.durability.scenarios import MODES, a_long_wait, a_shift, one_ticket, two_tills

@@ -13,7 +13,7 @@ import os, sys, threading, time
 from pathlib import Path
 
 if Path(sys.orig_argv[1]).name == "printproxy":
-    from printproxy.archive import disk
+    from printproxy.system import disk
 
     def watched(flush, here=Path(__file__).parent):
         def call(target):

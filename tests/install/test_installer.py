@@ -13,15 +13,15 @@ import pytest
 
 from emulator.personality import Personality
 from emulator.printer import Printer
-from printproxy.errors import PrintProxyError
-from printproxy.install import preflight, provisions
-from printproxy.install.__main__ import run
-from printproxy.install.places import Places
-from printproxy.install.systemd import UnitState
-from printproxy.install.units import NETWORK_UNIT, PROXY_UNIT
-from printproxy.network import arp
 from printproxy.settings import load_settings
 from printproxy.settings.template import spell
+from printproxy.setup.install import preflight, provisions
+from printproxy.setup.install.__main__ import run
+from printproxy.setup.install.places import Places
+from printproxy.setup.install.systemd import UnitState
+from printproxy.setup.install.units import NETWORK_UNIT, PROXY_UNIT
+from printproxy.setup.network import arp
+from printproxy.system.errors import PrintProxyError
 from tests.network.lan import Lan
 from tests.programs import ROOT
 from tests.rig import Proxy, eventually, receipt
@@ -260,7 +260,7 @@ def test_nothing_is_restarted_under_a_printer_that_is_out_of_paper(box, refused)
 def test_a_first_config_from_questions_or_options(box, monkeypatch):
     offered = []
     monkeypatch.setattr(
-        "printproxy.install.installer.Installer.install", lambda *a: offered.append(a)
+        "printproxy.setup.install.installer.Installer.install", lambda *a: offered.append(a)
     )
     with pytest.raises(PrintProxyError, match="give both --printers and --listen"):
         box.run()
@@ -282,13 +282,3 @@ def test_a_first_config_from_questions_or_options(box, monkeypatch):
     assert offered[1][2] == edited
     with pytest.raises(PrintProxyError, match="already has other addresses"):
         box.run("--printers", "192.0.2.23", "--listen", "192.0.2.33")
-
-
-def test_the_service_is_given_the_secrets_beside_its_config_and_no_others(box):
-    box.install()
-    ours, theirs = box.places.config.with_name("shop.token"), box.root / "web.key"
-    for secret in (ours, theirs):
-        secret.touch(0o600)
-        os.chown(secret, 4242, -1)
-    box.install(CONTROL_TOKEN_FILE=ours, CONSOLE_CERT_FILE=theirs)
-    assert (ours.owner(), theirs.stat().st_uid) == (provisions.SERVICE_USER, 4242)

@@ -3,8 +3,15 @@ import subprocess
 
 import pytest
 
-from printproxy.install.units import NETWORK_UNIT, PROXY_UNIT, fitted_units, is_called_for
-from printproxy.settings import Settings
+from printproxy.settings import Settings, load_settings
+from printproxy.setup.install.secrets import WITHHELD
+from printproxy.setup.install.units import (
+    NETWORK_UNIT,
+    PROXY_UNIT,
+    fitted_units,
+    is_called_for,
+    unit_configs,
+)
 from tests.programs import ROOT, need
 
 
@@ -69,3 +76,35 @@ def test_nothing_that_starts_at_boot_waits_for_the_whole_network():
     for name, text in units().items():
         if "WantedBy=multi-user.target" in text:
             assert not re.search(r"(?m)^\w+=.*network-online", text), name
+
+
+def test_each_unit_gets_the_whole_config_but_only_its_own_secrets(tmp_path):
+    secrets = {
+        "offsite_secret_key": ("s3'se\\cret", "printproxy-replicate.conf"),
+        "alert_webhook_url": ("https://192.0.2.9/hook#a", "printproxy-monitor.conf"),
+    }
+    (config := tmp_path / "config").write_bytes(
+        b"\xef\xbb\xbflisten_ip = 192.0.2.31\r\nPRINTER_IP=192.0.2.21\r\n"
+        b"# OFFSITE_SECRET_KEY=old\r\n"
+        b'ALLOWED_NETWORKS=192.0.2.0/24\nPRINTER_NAME="Joe\'s #1"\nCONTROL_TOKEN_FILE=/etc/token\n'
+        b"OFFSITE_URL=https://192.0.2.8/b\nOFFSITE_SITE=a\nOFFSITE_ACCESS_KEY=id\n"
+        b"Offsite_Secret_Key=s3'se\\cret\nALERT_WEBHOOK_URL='https://192.0.2.9/hook#a'\n"
+    )
+    units = fitted_units(ROOT / "systemd", whole := load_settings(config))
+    configs = unit_configs(units, config.read_bytes())
+    assert len(configs) == 7 and "old" not in "".join(configs.values())
+    for name, text in configs.items():
+        (copy := tmp_path / name).write_text(text)
+        own = load_settings(copy)
+        assert own.proxy_configs == whole.proxy_configs
+        for key, (value, owner) in secrets.items():
+            assert getattr(own, key) and (getattr(own, key) == value) == (name == owner)
+        assert "InaccessiblePaths=/etc/printproxy" in units[name.replace(".conf", ".service")]
+    agent = "printproxy-control-agent"
+    assert "LoadCredential=control_token_file:/etc/token\n" in units[f"{agent}.service"]
+    assert f"/run/credentials/{agent}.service/control_token_file" in configs[f"{agent}.conf"]
+
+
+def test_every_hidden_setting_is_withheld():
+    hidden = {name for name, field in Settings.model_fields.items() if not field.repr}
+    assert hidden - {"offsite_url"} <= WITHHELD.keys()

@@ -4,15 +4,16 @@ import shutil
 
 import pytest
 
-from printproxy.archive.job import State
-from printproxy.archive.layout import RAW
-from printproxy.monitor import alerts, verdict
+from printproxy.archive.ledger.job import State
+from printproxy.archive.ledger.layout import RAW
+from printproxy.archive.upkeep import verdict
+from printproxy.monitor import alerts
 from printproxy.monitor.alerts import Alerts, is_in_doubt
 from printproxy.monitor.checks import Checks
-from printproxy.monitor.receipts import Receipts
-from printproxy.status import Problem, site_status
+from printproxy.monitor.receipt_events import ReceiptEvents
+from printproxy.monitor.status import Problem, site_status
+from tests.receipts.shelf import Shelf
 from tests.rig import POLL
-from tests.search.shelf import Shelf
 
 PAPER = Problem.of("paper_out", "Kitchen: out of paper", "127.0.0.1_1")
 
@@ -82,7 +83,7 @@ def test_alerts_go_out_when_nothing_can_be_saved_and_their_queue_is_bounded(tmp_
 
 def test_receipts_start_from_now_wait_for_their_text_and_resume(shelf, tmp_path):
     def started():
-        return Receipts(tmp_path / "receipts.json", shelf.settings, shelf.store().keyring)
+        return ReceiptEvents(tmp_path / "receipts.json", shelf.settings, shelf.store().keyring)
 
     shelf.add("history")
     assert drain(started()) == []
@@ -103,7 +104,7 @@ def test_receipts_start_from_now_wait_for_their_text_and_resume(shelf, tmp_path)
 
 
 def test_receipts_go_on_after_a_restore_without_repeating_history(shelf, tmp_path):
-    receipts = Receipts(tmp_path / "receipts.json", shelf.settings, shelf.store().keyring)
+    receipts = ReceiptEvents(tmp_path / "receipts.json", shelf.settings, shelf.store().keyring)
     shelf.add("kept")
     backup = shutil.copy(shelf.layout().ledger, tmp_path / "backup")
     shelf.add("lost")
@@ -136,7 +137,7 @@ def test_a_break_in_a_ledger_is_checked_at_once(shelf):
 
 
 def test_status_names_tickets_the_disk_and_the_off_site_copy(shelf, monkeypatch):
-    monkeypatch.setattr("printproxy.offsite.progress.AFTER_BOOT_SECONDS", 0)
+    monkeypatch.setattr("printproxy.archive.offsite.progress.AFTER_BOOT_SECONDS", 0)
     shelf.configure(
         MIN_FREE_DISK_MB=2**40,
         OFFSITE_URL="http://127.0.0.1:1/bucket",

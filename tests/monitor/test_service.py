@@ -12,8 +12,8 @@ from standardwebhooks import Webhook
 
 from printproxy.monitor import webhook
 from printproxy.monitor.alerts import Alerts
-from printproxy.monitor.desk import current_view, webhook_problems
-from printproxy.status import Problem, site_status
+from printproxy.monitor.client import current_view, webhook_problems
+from printproxy.monitor.status import Problem, site_status
 from tests.programs import SCRIPTS
 from tests.rig import eventually, free_port, receipt
 
@@ -84,7 +84,7 @@ def test_an_evening(make_proxy, printer, receiver, cleanup, monkeypatch):
 
     assert (route().state, route().paper) == ("ready", "not reported")
     with monkeypatch.context() as taken_away:
-        taken_away.setattr("printproxy.status.missing", list)
+        taken_away.setattr("printproxy.monitor.status.missing", list)
         (problem,) = site_status(proxy.settings, proxy.store().keyring).problems
         assert (problem.kind, route().state) == ("address_missing", "no address")
     printer.set_paper("out")

@@ -2,9 +2,9 @@ import socket
 
 import pytest
 
-from printproxy.network import addresses, arp, firewall, keeper
-from printproxy.network.keeper import Keeper
 from printproxy.settings import Settings
+from printproxy.setup.network import addresses, arp, firewall, keeper
+from printproxy.setup.network.keeper import Keeper
 from tests.network.lan import Lan
 from tests.rig import eventually
 

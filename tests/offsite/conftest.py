@@ -42,4 +42,4 @@ def new_box(make_shop, shop):
 
 @pytest.fixture
 def small_packs(monkeypatch):
-    monkeypatch.setattr("printproxy.offsite.shipment.PACK_BYTES", 2000)
+    monkeypatch.setattr("printproxy.archive.offsite.shipment.PACK_BYTES", 2000)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from botocore.exceptions import BotoCoreError, ClientError
 
-from printproxy.offsite.bucket import _client
+from printproxy.archive.offsite.bucket import _client
 from printproxy.settings.offsite import OffsiteKeys
 from tests.programs import need
 from tests.rig import eventually, free_port

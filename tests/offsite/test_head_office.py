@@ -3,13 +3,13 @@ import json
 
 import pytest
 
-from printproxy.archive.keys import load_keyring
-from printproxy.archive.layout import RAW
-from printproxy.offsite.batch import Batch
-from printproxy.offsite.bucket import Bucket
-from printproxy.offsite.history import read_history
-from printproxy.offsite.shipment import Shipment
-from printproxy.proof import signing
+from printproxy.archive.ledger.keys import load_keyring
+from printproxy.archive.ledger.layout import RAW
+from printproxy.archive.offsite.batch import Batch
+from printproxy.archive.offsite.bucket import Bucket
+from printproxy.archive.offsite.history import read_history
+from printproxy.archive.offsite.shipment import Shipment
+from printproxy.archive.proof import signing
 from tests.proof.shop import ctl, flip, said
 
 SECOND = "milano/checkpoints/0000000002.json"

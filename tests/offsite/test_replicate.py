@@ -8,15 +8,17 @@ import zipfile
 
 import pytest
 
-from printproxy.archive import disk, records
-from printproxy.archive.keys import load_keyring
-from printproxy.archive.layout import CLEAN_TEXT, PDF, RAW
-from printproxy.archive.retention import prune
-from printproxy.offsite import bucket, progress
-from printproxy.offsite.bucket import Bucket, StoreError
-from printproxy.offsite.progress import offsite_problem
-from printproxy.offsite.replicate import replicate
-from printproxy.proof import inspection
+from printproxy.archive.ledger import records
+from printproxy.archive.ledger.keys import load_keyring
+from printproxy.archive.ledger.layout import CLEAN_TEXT, PDF, RAW
+from printproxy.archive.offsite import bucket, progress
+from printproxy.archive.offsite.bucket import Bucket, StoreError
+from printproxy.archive.offsite.progress import offsite_problem
+from printproxy.archive.offsite.replicate import replicate
+from printproxy.archive.proof import inspection
+from printproxy.archive.upkeep.retention import prune
+from printproxy.system import disk
+from printproxy.system.locks import locked
 from tests.proof.shop import Shop, at, flip, garbling, said, without
 from tests.rig import free_port, receipt
 
@@ -236,7 +238,7 @@ def test_mistakes_name_their_cure(make_shop, remote, monkeypatch):
 
 def test_two_runs_do_not_overlap(shop):
     disk.ensure_folder(folder := progress.progress_folder(shop.settings))
-    with disk.locked(folder):
+    with locked(folder):
         assert "let it finish" in said(shop.ctl("replicate"), 1)
 
 
@@ -258,7 +260,7 @@ def test_everything_else_works_without_boto3(tmp_path):
     script = f"""
 import sys
 sys.modules["boto3"] = None
-from printproxy import commandline
+from printproxy.system import commandline
 from printproxyctl.main import app
 for arguments in (["--help"], ["verify"], ["checkpoint"], ["replicate"]):
     try:

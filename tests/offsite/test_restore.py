@@ -2,15 +2,15 @@ import io
 
 import pytest
 
-from printproxy.archive.job import STORE_FORWARD, State
-from printproxy.archive.keys import load_keyring
-from printproxy.archive.layout import HEAD, LEDGER, RAW
-from printproxy.archive.queue import backlog
-from printproxy.archive.retention import prune
-from printproxy.offsite.bucket import Bucket, StoreError
-from printproxy.offsite.history import read_history
-from printproxy.offsite.shipment import Shipment
-from printproxy.proof import signing
+from printproxy.archive.ledger.job import STORE_FORWARD, State
+from printproxy.archive.ledger.keys import load_keyring
+from printproxy.archive.ledger.layout import HEAD, LEDGER, RAW
+from printproxy.archive.ledger.queue import backlog
+from printproxy.archive.offsite.bucket import Bucket, StoreError
+from printproxy.archive.offsite.history import read_history
+from printproxy.archive.offsite.shipment import Shipment
+from printproxy.archive.proof import signing
+from printproxy.archive.upkeep.retention import prune
 from tests.proof.shop import ctl, said
 from tests.rig import receipt
 

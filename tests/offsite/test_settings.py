@@ -2,9 +2,9 @@ import subprocess
 
 import pytest
 
-from printproxy.errors import ConfigError
-from printproxy.install.units import is_called_for
 from printproxy.settings.loading import settings_from
+from printproxy.setup.install.units import is_called_for
+from printproxy.system.errors import ConfigError
 from tests.programs import ROOT, need
 
 PROXY = {"listen_ip": "127.0.0.1", "printer_ip": "127.0.0.2", "allowed_networks": "127.0.0.0/8"}

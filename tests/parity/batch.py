@@ -5,9 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from signal import SIGKILL
 
-from printproxy.archive.keys import load_keyring
-from printproxy.control.client import daemon_status
-from printproxy.status import site_status
+from printproxy.archive.ledger.keys import load_keyring
+from printproxy.daemon.control.client import daemon_status
+from printproxy.monitor.status import site_status
 from tests.parity.judge import paper_faults, proxy_faults
 from tests.parity.network import Network
 from tests.parity.observations import ArchivedJob, Incident

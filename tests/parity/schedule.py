@@ -6,7 +6,7 @@ from random import Random
 from signal import SIGKILL, SIGTERM, Signals
 
 from emulator.personality import PERSONALITIES
-from printproxy.archive.job import DUPLEX, STORE_FORWARD
+from printproxy.archive.ledger.job import DUPLEX, STORE_FORWARD
 from tests.parity.tickets import Ticket
 
 SECONDS, BATCH_SIZE = 12, 50

@@ -3,7 +3,7 @@ from signal import SIGKILL, SIGTERM
 
 import pytest
 
-from printproxy.archive.job import DUPLEX
+from printproxy.archive.ledger.job import DUPLEX
 from tests.parity.judge import paper_faults, proxy_faults
 from tests.parity.observations import ArchivedJob, Attempt, Incident, Run
 from tests.parity.schedule import PRINTERS, Habit, Mishap, Restart, Schedule, Till, make_schedule

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from emulator.status import Sensors
-from printproxy.printers.health import FORGOTTEN_AFTER, Condition, current, learn, troubles
+from printproxy.printers.escpos.health import FORGOTTEN_AFTER, Condition, current, learn, troubles
 
 ONLINE, CAUSE, ERRORS, PAPER = "100401", "100402", "100403", "100404"
 

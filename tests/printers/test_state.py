@@ -2,16 +2,16 @@
 
 import pytest
 
-from printproxy.printers.conversation import Conversation
-from printproxy.printers.requests import ASK_ONLINE, ASK_PAPER
-from printproxy.printers.state import PrinterState
+from printproxy.printers.device import DeviceState
+from printproxy.printers.escpos.conversation import Conversation
+from printproxy.printers.escpos.requests import ASK_ONLINE, ASK_PAPER
 
 READY, EMPTY = b"\x12", b"\x7e"
 
 
 def lost_after(*events):
     """Each event is a time, and a job's id or the answer about paper."""
-    printer = PrinterState(0)
+    printer = DeviceState(0)
     printer.found(0)
     for now, event in events:
         if isinstance(event, str):
@@ -42,7 +42,7 @@ def test_tickets_that_were_only_in_its_memory(events, lost):
 
 
 def test_an_old_reading_does_not_outlive_the_printers_absence():
-    printer = PrinterState(0)
+    printer = DeviceState(0)
     printer.found(0)
     printer.heard(ASK_PAPER, EMPTY, 1)
     assert printer.report(5)["troubles"] == ["paper_out"]
@@ -65,7 +65,7 @@ def test_an_answer_is_owed_until_one_comes_that_was_asked_for():
 
 
 def test_a_printer_that_has_stopped_reading_is_no_longer_said_to_have_paper():
-    printer = PrinterState(0)
+    printer = DeviceState(0)
     printer.found(0)
     printer.heard(b"\x10\x04\x04", b"\x12", 0)
     printer.stopped_reading(1)

@@ -5,8 +5,8 @@ from escpos.printer import Dummy
 from hypothesis import given
 from hypothesis import strategies as st
 
-from printproxy.printers.modes import MOST_BYTES, Modes
-from printproxy.printers.stream import Ending, Stream
+from printproxy.printers.escpos.modes import MOST_BYTES, ModeCommands
+from printproxy.printers.escpos.stream import Ending, Stream
 from printproxyctl import tickets
 from tests.rig import POLL, receipt
 
@@ -101,7 +101,7 @@ def test_any_bytes_leave_modes_that_print_nothing(chunks):
         (modes(EURO, LARGE), modes(INIT, GREEK), EURO + LARGE),
         (modes(EURO), modes(EURO, BOLD), INIT + EURO),
         (modes(), modes(LARGE), INIT),
-        (modes(INIT, EURO), Modes(), INIT + EURO),  # nothing is known of the printer
+        (modes(INIT, EURO), ModeCommands(), INIT + EURO),  # nothing is known of the printer
         (modes(GREEK, BOLD, EURO, PLAIN), modes(INIT), EURO + PLAIN),
         (modes(BOLD, INIT, EURO), modes(INIT), EURO),
         (modes(LARGE, b"\x1b!\x00"), modes(b"\x1b!\x00", LARGE), LARGE + b"\x1b!\x00"),

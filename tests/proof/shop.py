@@ -9,10 +9,10 @@ from subprocess import CompletedProcess
 from types import SimpleNamespace
 from unittest.mock import patch
 
-from printproxy import clock, commandline
-from printproxy.archive.job import DUPLEX, Job, State
-from printproxy.archive.layout import CLEAN_TEXT, DUMP, PDF
-from printproxy.archive.sealing import Finished, seal
+from printproxy.archive.ledger.job import DUPLEX, Job, State
+from printproxy.archive.ledger.layout import CLEAN_TEXT, DUMP, PDF
+from printproxy.archive.spool.sealing import Finished, seal
+from printproxy.system import clock, commandline
 from printproxyctl.main import app
 from tests.rig import Proxy, receipt
 
@@ -56,7 +56,10 @@ class Shop(Proxy):
             facts = {"state": State.SENT_UNCONFIRMED, "delivery_mode": DUPLEX} | facts
             facts |= dict.fromkeys(ends, "127.0.0.1:1")
             job = Job(job_id=job_id, session_id=job_id, started_at=clock.stamp(), **facts)
-            job = seal(self.store(route), Finished(job, None, 0, unstored=receipt(title)))
+            job = seal(
+                self.store(route),
+                Finished(job, None, 0, unstored=receipt(title).decode().encode("cp858")),
+            )
             if rendered:
                 self.render(job, title, route)
         return job

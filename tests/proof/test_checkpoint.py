@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from printproxy.archive.layout import RAW
+from printproxy.archive.ledger.layout import RAW
 from tests.programs import need
 from tests.proof.shop import Shop, flip, garbling, said, without
 

@@ -7,14 +7,18 @@ import zipfile
 
 import pytest
 
-from printproxy.archive.keys import load_keyring
-from printproxy.archive.layout import CLEAN_TEXT, PDF, RAW
-from printproxy.archive.retention import prune
-from printproxy.errors import PrintProxyError
-from printproxy.period import Period
-from printproxy.proof import export_desk, signing
-from printproxy.proof.export import write_export
-from printproxy.proof.export_check import check_export
+from printproxy.actions.export import export
+from printproxy.actions.site import Site
+from printproxy.archive.ledger.keys import load_keyring
+from printproxy.archive.ledger.layout import CLEAN_TEXT, PDF, RAW
+from printproxy.archive.proof import signing
+from printproxy.archive.proof.export_check import check_export
+from printproxy.archive.upkeep.retention import prune
+from printproxy.monitor.client import request_export, request_public_key
+from printproxy.monitor.server import MonitorServer
+from printproxy.receipts.store.store import ReceiptStore
+from printproxy.system.errors import PrintProxyError
+from printproxy.system.period import Period
 from tests.proof.shop import Shop, at, ctl, flip, garbling, said, without
 from tests.rig import receipt
 
@@ -156,7 +160,7 @@ def test_other_days_and_printers_stay_private(shop):
     lines = [json.loads(line) for line in files["ledger/127.0.0.2.jsonl"].splitlines()]
     kinds = [line.get("withheld") or line["record"]["type"] for line in lines]
     assert kinds == ["job", "render", "job", "render", 3, "heartbeat", "render"]
-    assert index(path)[0]["first_line"] == "Tavolo 12, again"
+    assert files[index(path)[0]["text"]].startswith(b"Tavolo 12, again")
     assert "Bar (the site has others)" in said(check(path, shop.saved("public-key")))
 
 
@@ -223,21 +227,23 @@ def test_pruned_and_unrendered_receipts_are_listed_as_such(shop):
         "files deleted by retention",
         "no text or PDF yet",
     ]
-    assert "the files of 1 receipt, by" in said(check(path, shop.saved("public-key")))
+    assert "the files of 1 job, by" in said(check(path, shop.saved("public-key")))
 
 
 def test_the_archive_may_change_during_an_export(shop):
     jobs = [shop.sell("one"), shop.sell("two")]
 
-    def meanwhile(_, done, total):
+    def meanwhile(stage, done, total):
+        if stage != "Receipts":
+            return
         for job in jobs:
             shop.render(job, f"after {done}")
         shop.sell("too late")
 
     with (path := shop.home / "x.zip").open("wb") as file:
-        keyring = load_keyring(shop.settings)
-        write_export(shop.settings, keyring, [shop.layout()], Period(), file, meanwhile)
-    assert [row["first_line"] for row in index(path)] == ["one", "after 0"]
+        export(Site.open(shop.config), [shop.layout()], Period(), file, meanwhile)
+    texts = [content(path)[row["text"]].split(b"\n")[0] for row in index(path)]
+    assert texts == [b"one", b"after 0"]
     said(check(path, shop.saved("public-key")))
 
 
@@ -251,20 +257,20 @@ def test_mistakes_cost_nothing(shop, monkeypatch):
     assert "no receipt in that period" in said(shop.ctl("export", "--since", "today"), 1)
 
 
-def test_a_process_without_the_key_gets_exports_from_the_desk(shop, monkeypatch):
+def test_a_process_without_the_key_gets_exports_from_the_monitor(shop, monkeypatch):
     jobs, settings, day = three_days(shop), shop.settings, Period.parse("2025-03-14", "2025-03-14")
     with pytest.raises(PrintProxyError, match="does not answer"):
-        export_desk.request_export(settings, day, None)
-    with export_desk.export_desk(settings, load_keyring(settings)):
-        (key := shop.home / "key").write_text(export_desk.request_public_key(settings))
-        chunks = export_desk.request_export(settings, day, "127.0.0.3")
+        request_export(settings, day, [])
+    with MonitorServer(Site.open(shop.config), ReceiptStore(settings), dict).serving():
+        (key := shop.home / "key").write_text(request_public_key(settings))
+        chunks = request_export(settings, day, ["127.0.0.3"])
         (path := shop.home / "x.zip").write_bytes(b"".join(chunks))
         assert "OK: 1 receipt in" in said(check(path, key))
 
         flip(shop.file(jobs[1], CLEAN_TEXT), 0)
         with pytest.raises(PrintProxyError, match="damaged"):
-            export_desk.request_export(settings, day, None)
-        monkeypatch.setattr(export_desk, "FRAME_BYTES", 100)
-        chunks = export_desk.request_export(settings, day, None)
+            request_export(settings, day, [])
+        monkeypatch.setattr("printproxy.monitor.server.CHUNK_BYTES", 100)
+        chunks = request_export(settings, day, [])
         with pytest.raises(PrintProxyError, match="damaged"):
             list(chunks)

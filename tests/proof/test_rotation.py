@@ -8,15 +8,17 @@ from pathlib import Path
 
 import pytest
 
-from printproxy.archive import disk, records
-from printproxy.archive.chain import Chain
-from printproxy.archive.job import State
-from printproxy.archive.keys import load_keyring
-from printproxy.archive.slot import Slot
-from printproxy.archive.spool import Spool
+from printproxy.archive.ledger import records
+from printproxy.archive.ledger.chain import Chain
+from printproxy.archive.ledger.events import Actor
+from printproxy.archive.ledger.job import State
+from printproxy.archive.ledger.keys import load_keyring
+from printproxy.archive.proof.rotation import rotate_key
+from printproxy.archive.spool.slot import Slot
+from printproxy.archive.spool.spool import Spool
 from printproxy.archive.storage import exclusive_use
-from printproxy.errors import WrongKeyError
-from printproxy.proof.rotation import rotate_key
+from printproxy.system import disk
+from printproxy.system.errors import WrongKeyError
 from tests.programs import need_root
 from tests.proof.shop import Shop, ctl, said
 from tests.rig import eventually, receipt
@@ -138,10 +140,10 @@ def test_a_crash_at_any_step_loses_no_key(shop, monkeypatch):
         with monkeypatch.context() as patch, suppress(Crash):
             for name in ("write", "flush", "rename", "truncate"):
                 patch.setattr(disk, name, failing(getattr(disk, name)))
-            finished = rotate_key(shop.settings, {})
+            finished = rotate_key(shop.settings, Actor("anna"))
         generations.add(load_keyring(shop.settings).current.generation)
         assert not shop.findings()
-        rotate_key(shop.settings, {})
+        rotate_key(shop.settings, Actor("anna"))
         assert not shop.findings()
         if finished:
             break

@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from printproxy.relay.flusher import Flusher
+from printproxy.daemon.relay.flusher import Flusher
 
 
 async def test_a_slow_call_holds_up_no_other():

@@ -1,15 +1,14 @@
 """Printing through the control socket, as remote printing and `test-print` do."""
 
-import json
 import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from printproxy.archive.listing import find_remote
-from printproxy.control.address import socket_path
-from printproxy.control.client import NotSubmittedError, borrowed_printer, submit
-from printproxy.local_socket import connected
+from printproxy.archive.ledger.listing import find_remote
+from printproxy.daemon.control.address import socket_path
+from printproxy.daemon.control.client import NotSubmittedError, borrowed_printer, submit
+from printproxy.system.rpc import Channel
 from tests.rig import PATIENCE, POLL, READY, eventually, half_of, receipt
 
 
@@ -43,11 +42,10 @@ def test_a_local_job_waits_for_a_ticket_borrows_from_a_till_and_is_one_job(
 @pytest.mark.parametrize("part", [b"", b"half\n"])
 def test_half_a_document_is_never_printed(relay, printer, mode, part):
     proxy = relay(printer, DELIVERY_MODE=mode)
-    with connected(socket_path(proxy.settings), PATIENCE) as caller:
+    with Channel.to(socket_path(proxy.settings), PATIENCE) as daemon:
         request = {"command": "print", "route": "proxy-001", "bytes": 10, "remote_id": "r"}
-        caller.sendall(json.dumps(request).encode())
-        assert b"ready" in caller.recv(99)
-        caller.sendall(part)
+        assert daemon.ask(request).fields == {"ready": True}
+        daemon.sock.sendall(part)
     assert proxy.sealed(1)[0].job.state == "PARTIAL"
     eventually(lambda: not proxy.live()["remote_ids"])
     assert printer.jobs == []

@@ -118,7 +118,7 @@ def test_a_connection_that_is_open_is_left_to_tcp_while_the_alert_goes_out(relay
 
 @pytest.mark.parametrize("kernel", ["retries promptly", "backs off"])
 def test_a_holder_outlives_a_power_cycle_and_gets_its_modes_back(relay, printer, tmp_path, kernel):
-    older = "from printproxy.relay import peer\npeer._TCP_RTO_MAX_MS = 9999\n"
+    older = "from printproxy.daemon.relay import peer\npeer._TCP_RTO_MAX_MS = 9999\n"
     (tmp_path / "sitecustomize.py").write_text(older if kernel == "backs off" else "")
     proxy = relay(printer, start=False, **QUICKLY)
     proxy.start(env=os.environ | {"PYTHONPATH": str(tmp_path)})

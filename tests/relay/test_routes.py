@@ -10,9 +10,9 @@ from pathlib import Path
 
 import pytest
 
-from printproxy import service, supervisor
-from printproxy.errors import PrintProxyError
-from printproxy.relay.relay import Relay
+from printproxy.daemon import service, supervisor
+from printproxy.daemon.relay.relay import Relay
+from printproxy.system.errors import PrintProxyError
 from tests.rig import POLL, READY, Proxy, eventually, receipt
 
 

@@ -5,10 +5,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from printproxy.printers.state import Habits, PrinterState
-from printproxy.printers.stream import Ending
-from printproxy.relay import rules
-from printproxy.relay.rules import Door, Owner
+from printproxy.daemon.relay import rules
+from printproxy.daemon.relay.rules import Door, Owner
+from printproxy.printers.device import DeviceState, Habits
+from printproxy.printers.escpos.stream import Ending
 from printproxy.settings.proxy import ProxyKeys
 
 DEFAULTS, STRICT = ProxyKeys.model_construct(), ProxyKeys.model_construct(busy_wait=0)
@@ -16,7 +16,7 @@ AT_REST, TORN_OFF, MID_TICKET, UNKNOWN = Ending
 
 
 def printer(*, paper=True, **habits):
-    state = PrinterState(0)
+    state = DeviceState(0)
     state.found(0)
     if not paper:
         state.heard(b"\x10\x04\x04", b"\x7e", 0)
@@ -122,7 +122,7 @@ def test_busy_wait_counts_only_the_time_that_the_printer_is_away():
 
 
 def test_the_door_answers_as_the_printer_does():
-    state = PrinterState(0)
+    state = DeviceState(0)
     assert rules.door_for(DEFAULTS, state, 0) is Door.REFUSING
     state.found(100)
     assert rules.door_for(DEFAULTS, state, 900) is Door.OPEN

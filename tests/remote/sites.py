@@ -1,8 +1,8 @@
 """Destinations as a test's config file describes them."""
 
-from printproxy.archive.layout import Layout
-from printproxy.archive.listing import newest_first
-from printproxy.remote.jobs import Format, Job, PrintOptions
+from printproxy.archive.ledger.layout import Layout
+from printproxy.archive.ledger.listing import newest_first
+from printproxy.remote.jobs.job import Format, PrintOptions, RemoteJob
 
 LABEL = b"^XA^FO20,20^A0N,40,40^FDCaff\xc3\xa8^FS^XZ\r\n"
 
@@ -10,7 +10,7 @@ LABEL = b"^XA^FO20,20^A0N,40,40^FDCaff\xc3\xa8^FS^XZ\r\n"
 def staged(folder, document, remote_id="peer/1", title="Order", **options):
     (path := folder / "document").write_bytes(document)
     kind = Format.ZPL if document.startswith(b"^XA") else Format.PDF
-    return Job(remote_id, title, kind, path, PrintOptions(**options))
+    return RemoteJob(remote_id, title, kind, path, PrintOptions(**options))
 
 
 async def print_on(destination, job, timeout=None):

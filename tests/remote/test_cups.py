@@ -4,10 +4,10 @@ import tracemalloc
 
 import pytest
 
-from printproxy.archive.job import State
-from printproxy.remote.configured import open_site
-from printproxy.remote.destination import Media, PrinterState, ScanError
-from printproxy.remote.jobs import INTERRUPTED, Cancellation, Format, JobRefusedError, Result
+from printproxy.archive.ledger.job import State
+from printproxy.remote.destinations.configured import exposed_printers
+from printproxy.remote.destinations.destination import Media, OfferState, ScanError
+from printproxy.remote.jobs.job import INTERRUPTED, Cancellation, Format, JobRefusedError, Result
 from tests.remote.pdfs import large_pdf, pdf
 from tests.remote.sites import LABEL, cups_entries, print_on, staged
 from tests.rig import eventually
@@ -22,7 +22,7 @@ def proxy(make_proxy, printer, cupsd):
 
 
 def office(proxy):
-    return open_site(proxy.settings).destination("cups:Office")
+    return exposed_printers(proxy.settings).destination("cups:Office")
 
 
 async def test_inventory_has_only_what_is_exposed(proxy, cupsd):
@@ -32,14 +32,14 @@ async def test_inventory_has_only_what_is_exposed(proxy, cupsd):
     secret = f"socket://user:secret@127.0.0.1:{device.port}/?snmp=false&key=secret"
     cupsd.run("lpadmin", "-p", "Office", "-v", secret, "-L", "Upstairs")
     proxy.configure(REMOTE_PRINTERS="cups:Office,cups:Büro,cups:Gone", CUPS_SERVER=cupsd.address)
-    site = open_site(proxy.settings)
+    site = exposed_printers(proxy.settings)
     first, second = await site.scan()
     assert (first.name, first.location, first.color) == ("Office", "Upstairs", True)
     assert (first.obstacle, first.pages_per_minute, first.formats) == (None, 20, {Format.PDF})
     assert first.uri == f"socket://127.0.0.1:{device.port}/"
     assert first.media == Media("iso_a4_210x297mm", 210_000, 297_000, 600, 600)
     assert (second.state, second.reasons, second.color) == (
-        PrinterState.STOPPED,
+        OfferState.STOPPED,
         ("paused",),
         False,
     )
@@ -125,7 +125,7 @@ async def test_an_upload_cut_short_prints_nothing(proxy, cupsd, tmp_path, monkey
         await asyncio.Event().wait()
 
     cupsd.add_queue("Office")
-    monkeypatch.setattr("printproxy.remote.cups.server._body", all_but_the_end)
+    monkeypatch.setattr("printproxy.remote.destinations.cups.server._body", all_but_the_end)
     outcome = await office(proxy).submit(staged(tmp_path, PDF), timeout=0.3)
     assert outcome.result is Result.UNKNOWN
     eventually(lambda: not list(cupsd.folder.glob("spool/0*")))  # its file of the upload

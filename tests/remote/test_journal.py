@@ -3,10 +3,10 @@ import stat
 
 import pytest
 
-from printproxy.errors import PrintProxyError
-from printproxy.remote.jobs import Outcome, Result
-from printproxy.remote.journal import FILE_NAME, Admission, Journal, Stage, StageError
-from printproxy.remote.outbox import Message
+from printproxy.remote.jobs.job import Outcome, Result
+from printproxy.remote.jobs.journal import FILE_NAME, Admission, Journal, Stage, StageError
+from printproxy.remote.jobs.outbox import Message
+from printproxy.system.errors import PrintProxyError
 
 ACCEPTED = Outcome(Result.ACCEPTED, "taken", "7")
 FAILED = Outcome(Result.FAILED, "refused", transient=True)

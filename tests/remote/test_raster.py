@@ -4,27 +4,26 @@ from PIL import Image, ImageOps, ImageStat
 from reportlab.graphics.barcode.code128 import Code128
 from reportlab.lib.units import mm
 
-from printproxy.remote import raster_worker
-from printproxy.remote.jobs import JobRefusedError
-from printproxy.remote.raster import RasterRequest, rasterise
+from printproxy.remote.destinations import raster_worker
+from printproxy.remote.destinations.raster import RasterRequest, rasterise
+from printproxy.remote.jobs.job import JobRefusedError
 from tests.remote.pdfs import drawn, pdf
 
 DOTS_PER_MM = 8
 
 
 @pytest.fixture
-def request_for(tmp_path):
+def request_for():
     def build(document, **changes):
-        (tmp_path / "in").write_bytes(document)
         fields = {"dots": 576, "dpi": 203.2, "max_bytes": 1 << 20} | changes
-        return RasterRequest(str(tmp_path / "in"), str(tmp_path / "out"), **fields)
+        return document, RasterRequest(**fields)
 
     return build
 
 
-def slips(request):
+def slips(job):
     """What the commands put on paper: an image of the ink for each cut."""
-    commands = raster_worker.commands(request)
+    commands, (_, request) = raster_worker.commands(*job), job
     assert next(commands) == b"\x1b@"
     found, rows = [], b""
     for command in commands:
@@ -117,10 +116,11 @@ def test_limits(request_for):
         (b"%PDF-1.4 and nothing more", {}, 60, "Data format error"),
         (pdf(encrypt="secret"), {}, 60, "password"),
         (pdf(), {"max_bytes": 100}, 60, "MAX_JOB_BYTES"),
-        (pdf(), {}, 0.001, "takes over"),
+        (pdf(), {}, 0.001, "took more than"),
     ],
     ids=["damaged", "encrypted", "too large", "too slow"],
 )
-async def test_the_worker_gives_a_reason(request_for, document, changes, timeout, reason):
+async def test_the_worker_gives_a_reason(request_for, tmp_path, document, changes, timeout, reason):
+    (source := tmp_path / "in").write_bytes(document)
     with pytest.raises(JobRefusedError, match=reason):
-        await rasterise(request_for(document, **changes), timeout)
+        await rasterise(source, tmp_path / "out", request_for(document, **changes)[1], timeout)

@@ -3,10 +3,10 @@ import time
 
 import pytest
 
-from printproxy.archive.job import State
-from printproxy.errors import ConfigError
-from printproxy.remote.configured import open_site
-from printproxy.remote.jobs import INTERRUPTED, JobRefusedError, Result
+from printproxy.archive.ledger.job import State
+from printproxy.remote.destinations.configured import exposed_printers
+from printproxy.remote.jobs.job import INTERRUPTED, JobRefusedError, Result
+from printproxy.system.errors import ConfigError
 from tests.remote.pdfs import pdf
 from tests.remote.sites import LABEL, print_on, staged
 from tests.rig import eventually
@@ -15,7 +15,7 @@ EXPOSED = {"REMOTE_PRINTERS": "proxy-001", "rendering": False}
 
 
 def route(proxy):
-    return open_site(proxy.settings).destination("proxy-001")
+    return exposed_printers(proxy.settings).destination("proxy-001")
 
 
 async def test_each_printer_gets_its_own_language(make_proxy, make_printer, tmp_path):
@@ -24,7 +24,7 @@ async def test_each_printer_gets_its_own_language(make_proxy, make_printer, tmp_
     proxy = make_proxy(
         receipts, labels, **EXPOSED | keys | {"REMOTE_PRINTERS": "proxy-001,proxy-002"}
     )
-    first, second = open_site(proxy.settings).destinations.values()
+    first, second = exposed_printers(proxy.settings).destinations.values()
     for destination, document in ((first, LABEL), (second, pdf())):
         with pytest.raises(JobRefusedError, match="does not take"):
             await print_on(destination, staged(tmp_path, document))
@@ -112,14 +112,14 @@ async def test_the_profile_sets_width_and_cut(make_proxy, printer, tmp_path, pro
 )
 def test_bad_settings(make_proxy, printer, keys, reason):
     with pytest.raises(ConfigError, match=reason):
-        open_site(make_proxy(printer, start=False, **keys).settings)
+        exposed_printers(make_proxy(printer, start=False, **keys).settings)
 
 
 def test_nothing_is_exposed_by_default_and_spelling_is_forgiven(make_proxy, printer):
     proxy = make_proxy(printer, start=False)
-    assert not open_site(proxy.settings).destinations
+    assert not exposed_printers(proxy.settings).destinations
     proxy.configure(REMOTE_PRINTERS=" Proxy-001 , CUPS: Office,")
-    assert list(open_site(proxy.settings).destinations) == ["proxy-001", "cups:Office"]
+    assert list(exposed_printers(proxy.settings).destinations) == ["proxy-001", "cups:Office"]
 
 
 async def test_an_empty_printer_is_not_offered_as_idle(make_proxy, printer):

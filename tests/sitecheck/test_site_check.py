@@ -4,13 +4,13 @@ import time
 
 import pytest
 
-from printproxy.archive.listing import newest_first
+from printproxy.archive.ledger.listing import newest_first
 from printproxy.settings import Endpoint
-from printproxy.sitecheck import machine, wire
-from printproxy.sitecheck.gaps import find_gaps
-from printproxy.sitecheck.printer import TICKET, PrinterCheck
-from printproxy.sitecheck.survey import recommend
-from printproxy.sitecheck.wire import Ending, Patience, Second
+from printproxy.setup.sitecheck import machine, wire
+from printproxy.setup.sitecheck.gaps import find_gaps
+from printproxy.setup.sitecheck.printer import TICKET, PrinterCheck
+from printproxy.setup.sitecheck.survey import recommend
+from printproxy.setup.sitecheck.wire import CloseKind, Patience, Second
 from tests.rig import eventually, free_port, receipt
 
 BRISK = Patience(greeting=0.1, reply=0.5, fin=0.5)
@@ -28,10 +28,10 @@ def findings(proxy, route=0):
 @pytest.mark.parametrize(
     ("habits", "greeting", "replies", "ending"),
     [
-        ({}, b"", 4, Ending.FIN),
-        ({"sends_fin": False}, b"", 4, Ending.NONE),
-        ({"answers_status": False}, b"", 0, Ending.FIN),
-        ({"greeting": b"hi"}, b"hi", 4, Ending.FIN),
+        ({}, b"", 4, CloseKind.FIN),
+        ({"sends_fin": False}, b"", 4, CloseKind.NONE),
+        ({"answers_status": False}, b"", 0, CloseKind.FIN),
+        ({"greeting": b"hi"}, b"hi", 4, CloseKind.FIN),
     ],
 )
 def test_it_tells_printers_apart(make_printer, habits, greeting, replies, ending):

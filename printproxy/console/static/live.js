@@ -1,6 +1,6 @@
 // Keeps the front page current. Asking every so often, unlike a held connection, survives a phone
 // that sleeps or changes network, and any web server in between.
-const PAUSE_MS = 1500, PATIENCE_MS = 15000;
+const PAUSE_MS = 500, PATIENCE_MS = 15000;
 const versionOf = (page) => page.querySelector("meta[name=version]")?.content;
 let version = versionOf(document);
 

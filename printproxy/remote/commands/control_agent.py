@@ -7,17 +7,18 @@ from typing import Annotated
 import structlog
 import typer
 
+from printproxy.archive.printers import load_site_settings
 from printproxy.archive.storage import become_archive_owner
-from printproxy.errors import UsageError
-from printproxy.logs import configure_logs
 from printproxy.remote.addresses import is_loopback, split_address
-from printproxy.remote.configured import open_site, state_folder
-from printproxy.remote.control_stream.agent import Agent, Link, Timing
+from printproxy.remote.control_stream.agent import Agent, ControllerAccess, Timing
 from printproxy.remote.control_stream.dispatcher import Limits
 from printproxy.remote.control_stream.security import Tls, read_token
-from printproxy.remote.journal import Journal
+from printproxy.remote.destinations.configured import exposed_printers, state_folder
+from printproxy.remote.jobs.journal import Journal
 from printproxy.remote.signals import stop_requested
-from printproxy.settings import Settings, load_settings
+from printproxy.settings import Settings
+from printproxy.system.errors import UsageError
+from printproxy.system.logs import configure_logs
 
 log = structlog.get_logger()
 
@@ -45,7 +46,7 @@ def command(
     plaintext: Annotated[bool, typer.Option("--plaintext", help="Do without TLS.")] = False,
 ) -> None:
     """Print the PDFs that a gRPC controller sends, on REMOTE_PRINTERS."""
-    settings = load_settings(ctx.obj)
+    settings = load_site_settings(ctx.obj)
     if not (address := address or settings.control_address):
         raise UsageError("name the controller: give HOST:PORT, or set CONTROL_ADDRESS")
     split_address(address)
@@ -58,7 +59,7 @@ def command(
     if plaintext and tls != Tls():
         raise UsageError("plaintext uses no certificates: choose one or the other")
     token_file = token_file or settings.control_token_file
-    link = Link(
+    link = ControllerAccess(
         address=address,
         client_id=client_id or settings.control_client_id or socket.gethostname(),
         credentials=None if plaintext else tls.for_agent(),
@@ -73,8 +74,8 @@ def command(
     asyncio.run(_serve(settings, link))
 
 
-async def _serve(settings: Settings, link: Link) -> None:
-    site = open_site(settings)
+async def _serve(settings: Settings, link: ControllerAccess) -> None:
+    site = exposed_printers(settings)
     become_archive_owner(settings)
     limits = Limits(
         document_bytes=settings.control_max_document_bytes,

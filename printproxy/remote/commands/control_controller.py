@@ -5,14 +5,14 @@ from typing import Annotated
 import structlog
 import typer
 
-from printproxy.errors import UsageError
-from printproxy.logs import configure_logs
 from printproxy.remote.addresses import is_loopback
 from printproxy.remote.control_stream import admin, wire
 from printproxy.remote.control_stream.controller import DEFAULT_ADDRESS, Controller
 from printproxy.remote.control_stream.security import Tls
 from printproxy.remote.control_stream.terminal import StateFolder
 from printproxy.remote.signals import stop_requested
+from printproxy.system.errors import UsageError
+from printproxy.system.logs import configure_logs
 
 log = structlog.get_logger()
 

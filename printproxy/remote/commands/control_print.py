@@ -4,11 +4,11 @@ from typing import Annotated
 
 import typer
 
-from printproxy.commandline import AsJson
-from printproxy.errors import PrintProxyError
 from printproxy.remote.control_stream import admin
 from printproxy.remote.control_stream.records import Request, State
 from printproxy.remote.control_stream.terminal import StateFolder, show
+from printproxy.system.commandline import AsJson
+from printproxy.system.errors import PrintProxyError
 
 
 def command(
@@ -40,7 +40,7 @@ def command(
         "job_name": job_name or pdf.name.encode(errors="replace").decode(),
     }
     asked = {"agent": agent, "params": params, "request_id": request_id, "timeout": timeout}
-    if (answer := admin.ask(state, {"action": "print", **asked}, pdf)) is None:
+    if (answer := admin.ask(state, {"command": "print", **asked}, pdf)) is None:
         raise PrintProxyError(
             "the controller stopped, and the job may have printed. Once it is back, "
             f"`control-result {request_id}` tells what it knows"

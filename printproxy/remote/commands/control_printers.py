@@ -1,18 +1,18 @@
 from collections.abc import Iterator
 from typing import Any
 
-from printproxy.commandline import AsJson
-from printproxy.errors import PrintProxyError
 from printproxy.remote.control_stream import admin
 from printproxy.remote.control_stream.terminal import StateFolder
-from printproxy.terminal import say, say_json, say_table
+from printproxy.system.commandline import AsJson
+from printproxy.system.errors import PrintProxyError
+from printproxy.system.terminal import say, say_json, say_table
 
 HEADINGS = ["Agent", "Ping", "Printer", "State", "Colour", "Jobs", "Notes"]
 
 
 def command(state: StateFolder, as_json: AsJson = False) -> None:
     """Ping the connected agents and list their printers."""
-    if (agents := admin.ask(state, {"action": "agents"})) is None:
+    if (agents := admin.ask(state, {"command": "agents"})) is None:
         raise PrintProxyError("the controller stopped before it answered")
     if as_json:
         say_json(agents)

@@ -1,6 +1,6 @@
-from printproxy.commandline import AsJson
-from printproxy.errors import PrintProxyError
 from printproxy.remote.control_stream.terminal import StateFolder, show, with_records
+from printproxy.system.commandline import AsJson
+from printproxy.system.errors import PrintProxyError
 
 
 def command(request_id: str, state: StateFolder, as_json: AsJson = False) -> None:

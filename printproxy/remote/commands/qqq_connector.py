@@ -5,14 +5,15 @@ from typing import Annotated
 import structlog
 import typer
 
+from printproxy.archive.printers import load_site_settings
 from printproxy.archive.storage import become_archive_owner
-from printproxy.logs import configure_logs
-from printproxy.remote.configured import open_site, state_folder
+from printproxy.remote.destinations.configured import exposed_printers, state_folder
 from printproxy.remote.qqq.connector.enrollment import EnrollmentFile
 from printproxy.remote.qqq.connector.service import Setup, run_connector
 from printproxy.remote.qqq.wire.printers import DeviceProfile
 from printproxy.remote.signals import stop_requested
-from printproxy.settings import Settings, load_settings
+from printproxy.settings import Settings
+from printproxy.system.logs import configure_logs
 
 
 def command(
@@ -21,7 +22,7 @@ def command(
     plaintext: Annotated[bool, typer.Option("--plaintext", hidden=True)] = False,
 ) -> None:
     """Print the jobs of the QQQ host that this site is enrolled at, on REMOTE_PRINTERS."""
-    settings = load_settings(ctx.obj)
+    settings = load_site_settings(ctx.obj)
     configure_logs()
     logging.getLogger("httpx").setLevel(logging.WARNING)  # or each request is a line
     if not settings.remote_printers:
@@ -31,7 +32,7 @@ def command(
 
 async def _serve(settings: Settings) -> None:
     stop = stop_requested()
-    site = open_site(settings)
+    site = exposed_printers(settings)
     become_archive_owner(settings)
     setup = Setup(
         site=site,

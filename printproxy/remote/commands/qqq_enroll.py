@@ -5,12 +5,12 @@ from typing import Annotated
 
 import typer
 
-from printproxy.errors import UsageError
 from printproxy.remote.qqq.connector import joining
 from printproxy.remote.qqq.connector.operator import User, enrollment_file, login_of
-from printproxy.remote.qqq.origin import Origin
+from printproxy.remote.qqq.origin import HostAddress
 from printproxy.remote.qqq.terminal import CaFile, Plaintext, ask, authority_in
-from printproxy.terminal import say
+from printproxy.system.errors import UsageError
+from printproxy.system.terminal import say
 
 
 class Transport(StrEnum):
@@ -37,7 +37,7 @@ def command(
     Standard input gives the enrollment code. For the native transport the user name (unless
     --user is given) and the password follow, one a line. The password is not stored.
     """
-    host = Origin.checked(origin, plaintext, authority_in(ca_file))
+    host = HostAddress.checked(origin, plaintext, authority_in(ca_file))
     if user and transport is Transport.LEGACY:
         raise UsageError("the legacy transport has no user: leave out --user")
     file = enrollment_file(ctx.obj)

@@ -8,14 +8,14 @@ from typing import Annotated
 import structlog
 import typer
 
-from printproxy.archive import disk
-from printproxy.errors import PrintProxyError, UsageError
-from printproxy.logs import configure_logs
 from printproxy.remote.addresses import is_loopback, split_address
 from printproxy.remote.qqq.host.accounts import new_secret, read_admin_tokens
 from printproxy.remote.qqq.host.app import build_app
 from printproxy.remote.qqq.host.server import Server
 from printproxy.remote.qqq.host.state import Host
+from printproxy.system import disk
+from printproxy.system.errors import PrintProxyError, UsageError
+from printproxy.system.logs import configure_logs
 
 SHORTEST_SAFE_TOKEN = 20
 log = structlog.get_logger()

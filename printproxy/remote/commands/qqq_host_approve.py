@@ -5,7 +5,7 @@ import typer
 from printproxy.remote.qqq.admin import Admin, DeviceName, HostUrl, TokenFile, admin_path, as_admin
 from printproxy.remote.qqq.terminal import CaFile
 from printproxy.remote.qqq.wire.printers import PrinterApproval
-from printproxy.terminal import say
+from printproxy.system.terminal import say
 
 
 def command(

@@ -6,7 +6,7 @@ import typer
 from printproxy.remote.qqq.admin import HostUrl, TokenFile, admin_path, as_admin
 from printproxy.remote.qqq.terminal import CaFile, checked, when
 from printproxy.remote.qqq.wire.identity import CreateEnrollmentRequest, EnrollmentCode
-from printproxy.terminal import say
+from printproxy.system.terminal import say
 
 
 def command(

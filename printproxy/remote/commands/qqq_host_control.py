@@ -4,12 +4,12 @@ from typing import Annotated
 
 import typer
 
-from printproxy.clock import stamp
 from printproxy.remote.qqq.admin import Admin, HostUrl, TokenFile, admin_path, as_admin
 from printproxy.remote.qqq.terminal import CaFile, checked
 from printproxy.remote.qqq.wire.controls import Action, AdminDeviceActionRequest, DeviceActionRecord
 from printproxy.remote.qqq.wire.conventions import new_id
-from printproxy.terminal import say
+from printproxy.system.clock import stamp
+from printproxy.system.terminal import say
 
 RECEIPT_SECONDS = 15
 

@@ -2,9 +2,9 @@ from typing import Annotated
 
 import typer
 
-from printproxy.commandline import AsJson
 from printproxy.remote.qqq.admin import HostUrl, TokenFile, as_admin
 from printproxy.remote.qqq.terminal import CaFile, say_jobs
+from printproxy.system.commandline import AsJson
 
 
 def command(

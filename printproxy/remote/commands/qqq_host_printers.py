@@ -1,9 +1,9 @@
-from printproxy.commandline import AsJson
 from printproxy.remote.qqq.admin import Admin, HostUrl, TokenFile, as_admin
 from printproxy.remote.qqq.terminal import CaFile, when
 from printproxy.remote.qqq.wire.controls import Device
 from printproxy.remote.qqq.wire.printers import ManagedPrinter
-from printproxy.terminal import say, say_json, say_table
+from printproxy.system.commandline import AsJson
+from printproxy.system.terminal import say, say_json, say_table
 
 
 def command(

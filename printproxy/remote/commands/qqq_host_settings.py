@@ -2,11 +2,11 @@ from typing import Annotated
 
 import typer
 
-from printproxy.errors import UsageError
 from printproxy.remote.qqq.admin import HostUrl, TokenFile, admin_path, as_admin
 from printproxy.remote.qqq.terminal import CaFile
 from printproxy.remote.qqq.wire.administration import SettingChanges
 from printproxy.remote.qqq.wire.realtime import RealtimeSettings
+from printproxy.system.errors import UsageError
 
 
 def command(

@@ -5,13 +5,13 @@ from typing import Annotated
 
 import typer
 
-from printproxy.errors import PrintProxyError
-from printproxy.remote.jobs import Format
+from printproxy.remote.jobs.job import Format
 from printproxy.remote.qqq.admin import Admin, DeviceName, HostUrl, TokenFile, admin_path, as_admin
 from printproxy.remote.qqq.client import UnreachableError
 from printproxy.remote.qqq.terminal import CaFile, checked, say_job
 from printproxy.remote.qqq.wire.conventions import new_id
 from printproxy.remote.qqq.wire.jobs import SETTLED, JobStatus, PrintJob, SubmitJobRequest
+from printproxy.system.errors import PrintProxyError
 
 
 def command(

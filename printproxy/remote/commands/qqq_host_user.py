@@ -5,7 +5,7 @@ import typer
 from printproxy.remote.qqq.admin import HostUrl, TokenFile, admin_path, as_admin
 from printproxy.remote.qqq.terminal import CaFile, ask, checked
 from printproxy.remote.qqq.wire.administration import Role, UserRequest
-from printproxy.terminal import say
+from printproxy.system.terminal import say
 
 
 def command(

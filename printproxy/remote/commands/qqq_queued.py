@@ -1,9 +1,9 @@
 import typer
 
-from printproxy.commandline import AsJson
 from printproxy.remote.qqq.connector.operator import at_host
 from printproxy.remote.qqq.terminal import say_jobs
 from printproxy.remote.qqq.wire.jobs import QueuedJobs
+from printproxy.system.commandline import AsJson
 
 
 def command(ctx: typer.Context, as_json: AsJson = False) -> None:

@@ -3,9 +3,9 @@ from typing import Annotated
 
 import typer
 
-from printproxy.errors import UsageError
 from printproxy.remote.qqq.connector.joining import sign_in_again
 from printproxy.remote.qqq.connector.operator import User, enrollment_file, login_of
+from printproxy.system.errors import UsageError
 
 
 def command(

@@ -1,9 +1,9 @@
 import typer
 
-from printproxy.commandline import AsJson
 from printproxy.remote.qqq.connector.operator import enrollment_file
 from printproxy.remote.qqq.connector.status import read_status
-from printproxy.terminal import say, say_json, say_table
+from printproxy.system.commandline import AsJson
+from printproxy.system.terminal import say, say_json, say_table
 
 _APPROVAL = {True: "yes", False: "no", None: "not told"}
 

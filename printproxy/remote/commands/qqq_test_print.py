@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from printproxy.remote.jobs import Format
+from printproxy.remote.jobs.job import Format
 from printproxy.remote.qqq.connector.inventory import printer_id
 from printproxy.remote.qqq.connector.operator import at_host
 from printproxy.remote.qqq.terminal import checked, say_job

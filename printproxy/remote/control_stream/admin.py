@@ -1,24 +1,23 @@
 """The Unix socket by which commands reach a running controller.
 
-A request is one line of JSON, followed by a PDF of the stated size if it prints. The answer is
-one line of JSON. Whoever can open the socket may print, so it is private to its owner.
+Whoever can open it may print, so it is private to its owner.
 """
 
 import asyncio
 import contextlib
 import dataclasses
-import json
-import socket
 from collections.abc import AsyncIterator
 from pathlib import Path
 from typing import Any
 
 from google.protobuf import json_format
 
-from printproxy.errors import PrintProxyError
 from printproxy.remote.control_stream import control_pb2 as pb
 from printproxy.remote.control_stream.controller import Controller
 from printproxy.remote.control_stream.session import Session
+from printproxy.system import rpc
+from printproxy.system.errors import PrintProxyError
+from printproxy.system.rpc import Channel, Json, LoopChannel
 
 _SOCKET = "controller.sock"
 _PING_SECONDS = 3
@@ -26,40 +25,33 @@ _PING_SECONDS = 3
 
 @contextlib.asynccontextmanager
 async def serve(controller: Controller, state: Path) -> AsyncIterator[None]:
-    async def answer(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        with contextlib.closing(writer), contextlib.suppress(EOFError, OSError, ValueError):
-            try:
-                reply = {"answer": await _act(controller, reader)}
-            except (PrintProxyError, UnicodeError) as error:
-                reply = {"error": str(error)}
-            writer.write(json.dumps(reply).encode() + b"\n")
-            await writer.drain()
+    async def agents(caller: LoopChannel, asked: Json) -> Json:
+        return {"answer": await asyncio.gather(*map(_describe, controller.agents.values()))}
 
-    path = state / _SOCKET
-    with socket.socket(socket.AF_UNIX) as listener:
+    async def print_pdf(caller: LoopChannel, asked: Json) -> Json:
+        (size,) = asked["attached"]
+        controller.check_size(size)
+        request = await controller.print(
+            asked["agent"],
+            await caller.read(size),
+            pb.PrintParams(**asked["params"]),
+            request_id=asked["request_id"],
+            timeout=asked["timeout"],
+        )
+        return {"answer": dataclasses.asdict(request)}
+
+    try:
+        listener = rpc.listening(state / _SOCKET)
+    except OSError as error:
+        raise PrintProxyError(f"cannot open {state / _SOCKET}: {error}") from error
+    with listener:
+        commands: dict[str, rpc.LoopHandler] = {"agents": agents, "print": print_pdf}
+        serving = asyncio.create_task(rpc.serve_on_loop(listener, commands))
         try:
-            path.unlink(missing_ok=True)
-            listener.bind(str(path))
-            path.chmod(0o600)  # before it listens
-        except OSError as error:
-            raise PrintProxyError(f"cannot open {path}: {error}") from error
-        with contextlib.closing(await asyncio.start_unix_server(answer, sock=listener)):
             yield
-
-
-async def _act(controller: Controller, reader: asyncio.StreamReader) -> Any:
-    asked = json.loads(await reader.readline())
-    if asked["action"] == "agents":
-        return await asyncio.gather(*map(_describe, controller.agents.values()))
-    controller.check_size(asked["size"])
-    request = await controller.print(
-        asked["agent"],
-        await reader.readexactly(asked["size"]),
-        pb.PrintParams(**asked["params"]),
-        request_id=asked["request_id"],
-        timeout=asked["timeout"],
-    )
-    return dataclasses.asdict(request)
+        finally:
+            serving.cancel()
+            await asyncio.gather(serving, return_exceptions=True)
 
 
 async def _describe(session: Session) -> dict[str, Any]:
@@ -80,26 +72,17 @@ async def _describe(session: Session) -> dict[str, Any]:
 def ask(state: Path, request: dict[str, Any], document: Path | None = None) -> Any:
     """The controller's answer, or None if it went away first. This blocks."""
     with contextlib.ExitStack() as stack:
-        connection = stack.enter_context(socket.socket(socket.AF_UNIX))
         try:
-            pdf = stack.enter_context(document.open("rb")) if document else None
+            pdfs = [stack.enter_context(document.open("rb"))] if document else []
         except OSError as error:
             raise PrintProxyError(f"cannot read {document}: {error.strerror}") from error
         try:
-            connection.connect(str(state / _SOCKET))
+            controller = stack.enter_context(Channel.to(state / _SOCKET, timeout=None))
         except OSError as error:
             raise PrintProxyError(
                 f"cannot reach a controller with --state {state}: {error.strerror or error}"
             ) from error
-        size = document.stat().st_size if document else 0
-        with contextlib.suppress(ConnectionError):  # it refuses a large document unread
-            connection.sendall(json.dumps({**request, "size": size}).encode() + b"\n")
-            if pdf:
-                connection.sendfile(pdf)
         try:
-            reply = json.loads(stack.enter_context(connection.makefile("rb")).readline())
-        except (ConnectionError, ValueError):
+            return controller.ask(request, pdfs).fields["answer"]
+        except ConnectionError:
             return None
-    if "error" in reply:
-        raise PrintProxyError(reply["error"])
-    return reply["answer"]

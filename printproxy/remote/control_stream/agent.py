@@ -4,7 +4,6 @@ import asyncio
 import contextlib
 import socket
 import time
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from importlib.metadata import version
 from typing import Any
@@ -16,14 +15,16 @@ from printproxy.remote.addresses import is_loopback
 from printproxy.remote.control_stream import control_pb2 as pb
 from printproxy.remote.control_stream import wire
 from printproxy.remote.control_stream.dispatcher import Dispatcher, Limits
-from printproxy.remote.database import DatabaseError
-from printproxy.remote.journal import Journal
-from printproxy.remote.site import Site
+from printproxy.remote.destinations.exposed import ExposedPrinters
+from printproxy.remote.jobs.journal import Journal
+from printproxy.system.backoff import Backoff
+from printproxy.system.database import DatabaseError
 
 log = structlog.get_logger()
 
 Call = grpc.aio.StreamStreamCall[Any, pb.ServerMessage]
 
+REDIAL = Backoff(1, 10)
 _STEADY_SECONDS = 10  # a stream that lasts this long resets the backoff
 _QUIET_SECONDS = 45
 _EXPIRY_INTERVAL = 3600
@@ -31,7 +32,7 @@ _BROKEN = (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.INTERNAL)  # as a read a
 
 
 @dataclass(frozen=True)
-class Link:
+class ControllerAccess:
     address: str
     client_id: str
     credentials: grpc.ChannelCredentials | None  # None is plaintext
@@ -41,21 +42,19 @@ class Link:
 @dataclass(frozen=True)
 class Timing:
     refresh: float = 10
-    first_redial: float = 1
-    last_redial: float = 10
+    redial: Backoff = REDIAL
     shutdown_grace: float = 20
     journal_age: float = 30 * 86400
-
-    def redial_delays(self) -> Iterator[float]:
-        delay = self.first_redial
-        while True:
-            yield delay
-            delay = min(delay * 2, self.last_redial)
 
 
 class Agent:
     def __init__(
-        self, link: Link, site: Site, journal: Journal, limits: Limits, timing: Timing
+        self,
+        link: ControllerAccess,
+        site: ExposedPrinters,
+        journal: Journal,
+        limits: Limits,
+        timing: Timing,
     ) -> None:
         self._link = link
         self._journal = journal
@@ -108,15 +107,16 @@ class Agent:
             await asyncio.sleep(_EXPIRY_INTERVAL)
 
     async def _stay_connected(self) -> None:
-        delays = self._timing.redial_delays()
+        failures = 0
         while True:
             started = time.monotonic()
             code, details = await self._one_stream()
             self._dispatcher.results.stream_ended(code in _BROKEN)
             if self._connected and time.monotonic() - started >= _STEADY_SECONDS:
-                delays = self._timing.redial_delays()
+                failures = 0
             self._connected = False
-            delay = next(delays)
+            failures += 1
+            delay = self._timing.redial.after(failures)
             log.warning("stream_down", code=code.name, detail=details, retry_in=delay)
             await asyncio.sleep(delay)
 

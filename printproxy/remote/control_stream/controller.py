@@ -11,7 +11,6 @@ from typing import Self, TypeVar
 import grpc
 import structlog
 
-from printproxy.errors import PrintProxyError, UsageError
 from printproxy.remote.addresses import is_loopback, split_address
 from printproxy.remote.control_stream import control_pb2 as pb
 from printproxy.remote.control_stream import wire
@@ -19,7 +18,8 @@ from printproxy.remote.control_stream.greeting import greet
 from printproxy.remote.control_stream.records import Records, Request, State
 from printproxy.remote.control_stream.security import Tls
 from printproxy.remote.control_stream.session import Context, Session
-from printproxy.remote.locks import hold_exclusively
+from printproxy.system.errors import PrintProxyError, UsageError
+from printproxy.system.locks import only_instance
 
 log = structlog.get_logger()
 
@@ -58,7 +58,7 @@ class Controller:
         async with contextlib.AsyncExitStack() as stack:
             self.records = stack.enter_context(contextlib.closing(Records(self._state)))
             busy = f"another controller is using {self._state}"
-            stack.enter_context(hold_exclusively(self._state / "controller.lock", busy))
+            stack.enter_context(only_instance(self._state / "controller.lock", busy))
             await self.records.stop_waiting()
             server = self._bind()
             await server.start()

@@ -8,17 +8,24 @@ from dataclasses import dataclass, field
 
 import structlog
 
-from printproxy.remote import documents
 from printproxy.remote.control_stream import control_pb2 as pb
 from printproxy.remote.control_stream import wire
 from printproxy.remote.control_stream.inventory import Inventory
 from printproxy.remote.control_stream.results import Results
 from printproxy.remote.control_stream.scheduler import Scheduler, named
-from printproxy.remote.database import DatabaseError
-from printproxy.remote.destination import Printer, ScanError
-from printproxy.remote.jobs import INTERRUPTED, Format, Job, JobRefusedError, Outcome, Result
-from printproxy.remote.journal import Admission, Journal, Stage
-from printproxy.remote.site import Site
+from printproxy.remote.destinations.destination import PrinterOffer, ScanError
+from printproxy.remote.destinations.exposed import ExposedPrinters
+from printproxy.remote.jobs import documents
+from printproxy.remote.jobs.job import (
+    INTERRUPTED,
+    Format,
+    JobRefusedError,
+    Outcome,
+    RemoteJob,
+    Result,
+)
+from printproxy.remote.jobs.journal import Admission, Journal, Stage
+from printproxy.system.database import DatabaseError
 
 log = structlog.get_logger()
 
@@ -36,7 +43,7 @@ class Limits:
 @dataclass
 class _Request:
     id: str
-    job: Job
+    job: RemoteJob
     wanted_printer: str
     arrived: float
     tries: int = 0
@@ -44,7 +51,7 @@ class _Request:
 
 
 class Dispatcher:
-    def __init__(self, site: Site, journal: Journal, limits: Limits) -> None:
+    def __init__(self, site: ExposedPrinters, journal: Journal, limits: Limits) -> None:
         self.inventory = Inventory(site)
         self.scheduler = Scheduler()
         self.results = Results(journal)
@@ -134,7 +141,7 @@ class Dispatcher:
             return refuse(INTERRUPTED)  # its result could not be recorded
         return admission is Admission.NEW
 
-    async def _stage(self, instruction: pb.PrintInstruction) -> Job:
+    async def _stage(self, instruction: pb.PrintInstruction) -> RemoteJob:
         size, limits = len(instruction.pdf_data), self._limits
         if size > limits.document_bytes:
             raise JobRefusedError(f"the PDF has {size} bytes; the limit is {limits.document_bytes}")
@@ -143,7 +150,7 @@ class Dispatcher:
             or sum(self._running.values()) + size > limits.waiting_bytes
         ):
             raise JobRefusedError(f"the agent is full: {len(self._running)} jobs are waiting")
-        job = Job(
+        job = RemoteJob(
             remote_id=self._journal.remote_id(instruction.request_id),
             title=instruction.params.job_name or instruction.request_id,
             format=Format.PDF,
@@ -177,7 +184,7 @@ class Dispatcher:
         self.scheduler.release(printer, submitted=outcome.result is not Result.FAILED)
         return outcome
 
-    async def _choose(self, request: _Request) -> Printer:
+    async def _choose(self, request: _Request) -> PrinterOffer:
         wanted, inventory = request.wanted_printer, self.inventory
         known = named(inventory.printers, wanted) if wanted else None
         only = known.id if known else None  # a slow scan must not delay jobs for other printers
@@ -193,7 +200,7 @@ class Dispatcher:
                     raise ScanError(f"no printer is available: {fault}") from error
             raise
 
-    async def _submit(self, request: _Request, printer: Printer) -> Outcome:
+    async def _submit(self, request: _Request, printer: PrinterOffer) -> Outcome:
         destination = self._site.destination(printer.id)
         try:
             prepared = await destination.prepare(request.job)

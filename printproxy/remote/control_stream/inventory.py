@@ -6,8 +6,8 @@ import time
 
 import structlog
 
-from printproxy.remote.destination import Destination, Printer, ScanError
-from printproxy.remote.site import Site
+from printproxy.remote.destinations.destination import Destination, PrinterOffer, ScanError
+from printproxy.remote.destinations.exposed import ExposedPrinters
 
 log = structlog.get_logger()
 
@@ -17,14 +17,14 @@ SCAN_FAILED = "spooler-unreachable-error"
 class Inventory:
     """Destinations are scanned one by one, so that trouble with CUPS does not stop the routes."""
 
-    def __init__(self, site: Site) -> None:
+    def __init__(self, site: ExposedPrinters) -> None:
         self._site = site
-        self._printers: dict[str, Printer | None] = dict.fromkeys(site.destinations)
+        self._printers: dict[str, PrinterOffer | None] = dict.fromkeys(site.destinations)
         self._scanned: dict[str, float] = {}
         self.faults: dict[str, str] = {}  # why a destination's last scan failed
 
     @property
-    def printers(self) -> list[Printer]:
+    def printers(self) -> list[PrinterOffer]:
         return [printer for printer in self._printers.values() if printer]
 
     async def refresh(self, since: float, only: str | None = None) -> None:

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 
-from printproxy.errors import PrintProxyError, UsageError
 from printproxy.remote.control_stream import control_pb2 as pb
 from printproxy.remote.control_stream.wire import UNKNOWN_PREFIX
-from printproxy.remote.database import Database
+from printproxy.system.database import Database
+from printproxy.system.errors import PrintProxyError, UsageError
 
 _VERSION = 1
 _SCHEMA = """

@@ -11,10 +11,10 @@ import structlog
 from google.protobuf import json_format
 
 from printproxy.remote.control_stream import control_pb2 as pb
-from printproxy.remote.database import DatabaseError
-from printproxy.remote.jobs import Outcome
-from printproxy.remote.journal import Entry, Journal
-from printproxy.remote.outbox import Message
+from printproxy.remote.jobs.job import Outcome
+from printproxy.remote.jobs.journal import Journal, JournalEntry
+from printproxy.remote.jobs.outbox import Message
+from printproxy.system.database import DatabaseError
 
 log = structlog.get_logger()
 
@@ -48,7 +48,7 @@ class Results:
             log.error("result_not_recorded", request_id=result.request_id, error=str(error))
         self._add(result, message.id)
 
-    def repeat(self, entry: Entry) -> None:
+    def repeat(self, entry: JournalEntry) -> None:
         self._add(_parse(entry.details), None)
 
     def refuse(self, result: pb.PrintResult) -> None:

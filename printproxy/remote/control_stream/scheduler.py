@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 
 from printproxy.remote.control_stream.wire import wire_id
-from printproxy.remote.destination import Printer
-from printproxy.remote.jobs import Format, JobRefusedError
+from printproxy.remote.destinations.destination import PrinterOffer
+from printproxy.remote.jobs.job import Format, JobRefusedError
 
 
-def named(printers: Sequence[Printer], wanted: str) -> Printer | None:
+def named(printers: Sequence[PrinterOffer], wanted: str) -> PrinterOffer | None:
     """By id, then by name. Letter case counts only to tell two apart, since CUPS ignores it."""
     for fold in (str, str.casefold):
         by_id = [p for p in printers if fold(wanted) in (fold(p.id), fold(wire_id(p.id)))]
@@ -26,12 +26,16 @@ class Scheduler:
         self._queued: Counter[str] = Counter()  # at the last timed scan, plus what we sent since
         self._in_hand: Counter[str] = Counter()  # assigned, and not yet with the spooler
 
-    def recount(self, printers: Sequence[Printer]) -> None:
+    def recount(self, printers: Sequence[PrinterOffer]) -> None:
         self._queued = Counter({printer.id: printer.active_jobs for printer in printers})
 
     def assign(
-        self, printers: Sequence[Printer], wanted: str, color: bool, tried: Collection[str] = ()
-    ) -> Printer:
+        self,
+        printers: Sequence[PrinterOffer],
+        wanted: str,
+        color: bool,
+        tried: Collection[str] = (),
+    ) -> PrinterOffer:
         """Choose a printer and count the job against it until `release`."""
         if wanted:
             if (printer := named(printers, wanted)) is None:
@@ -42,7 +46,7 @@ class Scheduler:
             reasons = "; ".join(f"{p.name} {_objection(p, color)}" for p in printers)
             raise JobRefusedError(f"no printer is available: {reasons or 'none is exposed'}")
 
-        def rank(printer: Printer) -> tuple[bool, int, int, str]:
+        def rank(printer: PrinterOffer) -> tuple[bool, int, int, str]:
             load = self._queued[printer.id] + self._in_hand[printer.id]
             speed = printer.color_pages_per_minute if color else printer.pages_per_minute
             return printer.id in tried, load, -speed, printer.name
@@ -51,12 +55,12 @@ class Scheduler:
         self._in_hand[chosen.id] += 1
         return chosen
 
-    def release(self, printer: Printer, submitted: bool) -> None:
+    def release(self, printer: PrinterOffer, submitted: bool) -> None:
         self._in_hand[printer.id] -= 1
         self._queued[printer.id] += submitted
 
 
-def _objection(printer: Printer, color: bool) -> str | None:
+def _objection(printer: PrinterOffer, color: bool) -> str | None:
     if Format.PDF not in printer.formats:
         return "does not take PDF"
     if color and not printer.color:

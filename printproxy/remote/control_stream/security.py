@@ -7,7 +7,7 @@ from pathlib import Path
 
 import grpc
 
-from printproxy.errors import PrintProxyError, UsageError
+from printproxy.system.errors import PrintProxyError, UsageError
 
 
 @dataclass(frozen=True)

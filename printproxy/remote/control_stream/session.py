@@ -7,8 +7,8 @@ from collections.abc import Awaitable, Callable
 
 import grpc
 
-from printproxy.errors import PrintProxyError
 from printproxy.remote.control_stream import control_pb2 as pb
+from printproxy.system.errors import PrintProxyError
 
 Context = grpc.aio.ServicerContext[pb.ClientMessage, pb.ServerMessage]
 

@@ -9,9 +9,9 @@ from typing import Annotated, TypeVar
 
 import typer
 
-from printproxy.errors import PrintProxyError
 from printproxy.remote.control_stream.records import Records, Request, State
-from printproxy.terminal import say, say_json
+from printproxy.system.errors import PrintProxyError
+from printproxy.system.terminal import say, say_json
 
 T = TypeVar("T")
 

@@ -6,8 +6,8 @@ from typing import TypeVar
 from urllib.parse import urlsplit
 
 from printproxy.remote.control_stream import control_pb2 as pb
-from printproxy.remote.destination import Printer
-from printproxy.remote.jobs import (
+from printproxy.remote.destinations.destination import PrinterOffer
+from printproxy.remote.jobs.job import (
     Color,
     Format,
     JobRefusedError,
@@ -68,7 +68,7 @@ def wire_id(printer_id: str) -> str:
     return printer_id.removeprefix("cups:")
 
 
-def printer_info(printer: Printer) -> pb.PrinterInfo:
+def printer_info(printer: PrinterOffer) -> pb.PrinterInfo:
     return pb.PrinterInfo(
         id=wire_id(printer.id),
         name=printer.name,

@@ -10,15 +10,15 @@ from urllib.parse import urlencode
 
 import typer
 
-from printproxy.errors import UsageError
 from printproxy.remote.qqq.client import HostClient, segment
 from printproxy.remote.qqq.host.accounts import read_admin_tokens
-from printproxy.remote.qqq.origin import Origin
+from printproxy.remote.qqq.origin import HostAddress
 from printproxy.remote.qqq.terminal import authority_in
 from printproxy.remote.qqq.wire.controls import Device, DeviceList
 from printproxy.remote.qqq.wire.conventions import LEGACY_BASE
 from printproxy.remote.qqq.wire.jobs import JobList, PrintJob, SubmitJobRequest
 from printproxy.remote.qqq.wire.printers import ManagedPrinter, PrinterList
+from printproxy.system.errors import UsageError
 
 T = TypeVar("T")
 
@@ -101,7 +101,7 @@ class Admin(HostClient):
 def as_admin(
     url: str, token_file: Path, ca_file: Path | None, action: Callable[[Admin], Awaitable[T]]
 ) -> T:
-    origin = Origin.checked(url, True, authority_in(ca_file))
+    origin = HostAddress.checked(url, True, authority_in(ca_file))
     token = next(iter(read_admin_tokens(token_file)))
 
     async def act() -> T:

@@ -10,14 +10,14 @@ from urllib.parse import quote
 
 import httpx
 
-from printproxy.errors import PrintProxyError
-from printproxy.remote.qqq.origin import Origin
+from printproxy.remote.qqq.origin import HostAddress
 from printproxy.remote.qqq.wire.conventions import (
     Acknowledgment,
     MalformedError,
     RefusedError,
     Wire,
 )
+from printproxy.system.errors import PrintProxyError
 
 W = TypeVar("W", bound=Wire)
 Body = Wire | AsyncIterable[bytes] | None
@@ -29,7 +29,7 @@ class UnreachableError(PrintProxyError):
 
 
 class HostClient:
-    def __init__(self, origin: Origin, headers: dict[str, str] | None = None) -> None:
+    def __init__(self, origin: HostAddress, headers: dict[str, str] | None = None) -> None:
         self.origin = origin
         self.timeout = 30.0
         self._http = httpx.AsyncClient(

@@ -7,12 +7,12 @@ from typing import Self
 
 import httpx
 
-from printproxy.errors import UsageError
 from printproxy.remote.addresses import is_loopback
+from printproxy.system.errors import UsageError
 
 
 @dataclass(frozen=True)
-class Origin:
+class HostAddress:
     url: str  # scheme, host and port
     authority_pem: str | None = None  # trusted instead of the public authorities
 

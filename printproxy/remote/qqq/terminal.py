@@ -7,11 +7,11 @@ from typing import Annotated, TypeVar
 
 import typer
 
-from printproxy.clock import local
-from printproxy.errors import UsageError
 from printproxy.remote.qqq.wire.conventions import MalformedError, Wire
 from printproxy.remote.qqq.wire.jobs import PrintJob
-from printproxy.terminal import say, say_json, say_table
+from printproxy.system.clock import local
+from printproxy.system.errors import UsageError
+from printproxy.system.terminal import say, say_json, say_table
 
 W = TypeVar("W", bound=Wire)
 

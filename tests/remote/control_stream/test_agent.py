@@ -2,21 +2,21 @@
 
 import asyncio
 import contextlib
-import itertools
 import signal
 from collections import Counter
 
 import pytest
 
-from printproxy.remote.configured import open_site, state_folder
-from printproxy.remote.control_stream.agent import Agent, Link, Timing
+from printproxy.remote.control_stream.agent import Agent, ControllerAccess, Timing
 from printproxy.remote.control_stream.dispatcher import Limits
-from printproxy.remote.journal import Journal
+from printproxy.remote.destinations.configured import exposed_printers, state_folder
+from printproxy.remote.jobs.journal import Journal
+from printproxy.system.backoff import Backoff
 from tests.remote.control_stream.peers import PDF, scripted_controller, until
 from tests.remote.pdfs import large_pdf
 from tests.remote.sites import cups_entries
 
-QUICK = {"first_redial": 0.05, "last_redial": 0.05, "shutdown_grace": 5}
+QUICK = {"redial": Backoff(0.05, 0.05), "shutdown_grace": 5}
 
 
 @pytest.fixture
@@ -45,9 +45,9 @@ def agent(proxy, controller):
     @contextlib.asynccontextmanager
     async def running(refresh=10, **limits):
         with Journal(state_folder(proxy.settings), "control/test") as journal:
-            link, stop = Link(controller.address, "shop", None), asyncio.Event()
+            link, stop = ControllerAccess(controller.address, "shop", None), asyncio.Event()
             limits, timing = Limits(**{"retry_delay": 0.01} | limits), Timing(refresh, **QUICK)
-            agent = Agent(link, open_site(proxy.settings), journal, limits, timing)
+            agent = Agent(link, exposed_printers(proxy.settings), journal, limits, timing)
             task = asyncio.create_task(agent.run(stop))
             try:
                 yield await controller.accept()
@@ -68,7 +68,7 @@ def frozen(cupsd):
 
 
 def test_redialling_backs_off():
-    assert list(itertools.islice(Timing().redial_delays(), 6)) == [1, 2, 4, 8, 10, 10]
+    assert [Timing().redial.after(n) for n in range(1, 7)] == [1, 2, 4, 8, 10, 10]
 
 
 async def test_hello_then_updates_only_on_change(agent, cupsd):

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from printproxy.archive.layout import CLEAN_TEXT
+from printproxy.archive.ledger.layout import CLEAN_TEXT
 from printproxy.remote import cli
 from tests.programs import need
 from tests.remote.certificates import Authority

@@ -3,11 +3,11 @@ import asyncio
 import pytest
 from grpc import StatusCode
 
-from printproxy.errors import PrintProxyError
 from printproxy.remote.control_stream import control_pb2 as pb
 from printproxy.remote.control_stream.controller import Controller
 from printproxy.remote.control_stream.records import State
 from printproxy.remote.control_stream.security import Tls
+from printproxy.system.errors import PrintProxyError
 from tests.remote.certificates import Authority
 from tests.remote.control_stream.peers import PDF, scripted_agent, until
 

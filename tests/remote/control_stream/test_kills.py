@@ -6,28 +6,29 @@ import signal
 
 import pytest
 
-from printproxy.errors import PrintProxyError
-from printproxy.remote.configured import open_site, state_folder
 from printproxy.remote.control_stream import admin
-from printproxy.remote.control_stream.agent import Agent, Link, Timing
+from printproxy.remote.control_stream.agent import Agent, ControllerAccess, Timing
 from printproxy.remote.control_stream.dispatcher import Limits
-from printproxy.remote.journal import Journal
+from printproxy.remote.destinations.configured import exposed_printers, state_folder
+from printproxy.remote.jobs.journal import Journal
+from printproxy.system.backoff import Backoff
+from printproxy.system.errors import PrintProxyError
 from tests.remote.control_stream.peers import PDF, scripted_controller, until
 from tests.remote.sites import cups_entries
 from tests.rig import free_port
 
 # Where the agent dies, how often the job prints in the end, and what the controller is told.
 CUPS_STEPS = [
-    ("after journal:Journal.admit", 0, "a restart came before"),
-    ("after journal:Journal.begin_submission", 0, "OUTCOME_UNKNOWN:"),
-    ("before cups.queue:CupsQueue._print", 0, "OUTCOME_UNKNOWN:"),
-    ("after cups.queue:CupsQueue._print", 1, "OUTCOME_UNKNOWN:"),
-    ("after cups.queue:CupsQueue.submit", 1, "CUPS accepted"),
+    ("after jobs.journal:Journal.admit", 0, "a restart came before"),
+    ("after jobs.journal:Journal.begin_submission", 0, "OUTCOME_UNKNOWN:"),
+    ("before destinations.cups.queue:CupsQueue._print", 0, "OUTCOME_UNKNOWN:"),
+    ("after destinations.cups.queue:CupsQueue._print", 1, "OUTCOME_UNKNOWN:"),
+    ("after destinations.cups.queue:CupsQueue.submit", 1, "CUPS accepted"),
 ]
 ROUTE_STEPS = [
-    ("after route:RouteDestination.prepare", 0, "a restart came before"),
-    ("before route:RouteDestination.submit", 0, "OUTCOME_UNKNOWN:"),
-    ("after route:RouteDestination.submit", 1, "the printer took"),
+    ("after destinations.route:RouteDestination.prepare", 0, "a restart came before"),
+    ("before destinations.route:RouteDestination.submit", 0, "OUTCOME_UNKNOWN:"),
+    ("after destinations.route:RouteDestination.submit", 1, "the printer took"),
 ]
 CONTROLLER_STEPS = [
     ("after control_stream.records:Records.add_request", 0, "UNKNOWN"),
@@ -96,14 +97,18 @@ async def test_killing_the_controller(
         while True:
             with contextlib.suppress(PrintProxyError):
                 return await asyncio.to_thread(
-                    admin.ask, state, asked | {"action": "print"}, document
+                    admin.ask, state, asked | {"command": "print"}, document
                 )
             await asyncio.sleep(0.05)
 
     with Journal(state_folder(proxy.settings), "control/test") as journal:
-        stop, timing = asyncio.Event(), Timing(first_redial=0.05, last_redial=0.05)
+        stop, timing = asyncio.Event(), Timing(redial=Backoff(0.05, 0.05))
         agent = Agent(
-            Link(address, "shop", None), open_site(proxy.settings), journal, Limits(), timing
+            ControllerAccess(address, "shop", None),
+            exposed_printers(proxy.settings),
+            journal,
+            Limits(),
+            timing,
         )
         running = asyncio.create_task(agent.run(stop))
         controller = launch_remote(*command, dying=step)

@@ -4,12 +4,12 @@ from dataclasses import replace
 import pytest
 
 from printproxy.remote.control_stream.scheduler import Scheduler
-from printproxy.remote.destination import Printer, PrinterState
-from printproxy.remote.jobs import Format, JobRefusedError
+from printproxy.remote.destinations.destination import OfferState, PrinterOffer
+from printproxy.remote.jobs.job import Format, JobRefusedError
 
 
 def printer(name, **changes):
-    ready = Printer(f"cups:{name}", name, frozenset({Format.PDF}), PrinterState.IDLE, True)
+    ready = PrinterOffer(f"cups:{name}", name, frozenset({Format.PDF}), OfferState.IDLE, True)
     return replace(ready, **changes)
 
 
@@ -46,7 +46,7 @@ def test_a_burst_evens_out_the_queues(released):
 @pytest.mark.parametrize(
     ("changes", "reason"),
     [
-        ({"state": PrinterState.STOPPED}, "is stopped"),
+        ({"state": OfferState.STOPPED}, "is stopped"),
         ({"accepting_jobs": False}, "not accepting"),
         ({"formats": frozenset({Format.ZPL})}, "does not take PDF"),
         ({"color": False}, "colour"),

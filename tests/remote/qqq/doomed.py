@@ -9,12 +9,12 @@ from contextlib import suppress
 
 from printproxy.remote import cli
 from printproxy.remote.commands import qqq_connector  # noqa: F401
+from printproxy.remote.destinations.route import RouteDestination
 from printproxy.remote.qqq.host import accounts
 from printproxy.remote.qqq.host.app import build_app
 from printproxy.remote.qqq.host.server import Server
 from printproxy.remote.qqq.host.state import Host
 from printproxy.remote.qqq.wire.conventions import Wire
-from printproxy.remote.route import RouteDestination
 from tests.remote.qqq.station import Station
 from tests.remote.qqq.wiretap import Wiretap
 

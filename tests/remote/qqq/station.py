@@ -5,15 +5,15 @@ import dataclasses
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
-from printproxy.remote.destination import Media, Printer, PrinterState, ScanError
-from printproxy.remote.jobs import INTERRUPTED, Cancellation, Format, Outcome, Result
-from printproxy.remote.qqq.connector import joining, polling, realtime, service, standing
+from printproxy.remote.destinations.destination import Media, OfferState, PrinterOffer, ScanError
+from printproxy.remote.destinations.exposed import ExposedPrinters
+from printproxy.remote.jobs.job import INTERRUPTED, Cancellation, Format, Outcome, Result
+from printproxy.remote.qqq.connector import host_state, joining, polling, realtime, service
 from printproxy.remote.qqq.connector.device import DeviceClient
 from printproxy.remote.qqq.connector.enrollment import EnrollmentFile
 from printproxy.remote.qqq.connector.status import read_status
-from printproxy.remote.qqq.origin import Origin
+from printproxy.remote.qqq.origin import HostAddress
 from printproxy.remote.qqq.wire.printers import DeviceProfile, PrinterInventory
-from printproxy.remote.site import Site
 from tests.remote.qqq.peers import PASSWORD, printer_entry
 from tests.rig import PATIENCE, eventually
 
@@ -24,7 +24,9 @@ class Spooler:
     def __init__(self, name):
         self.id = name
         media = Media("4 x 6", 101600, 152400, 203, 203)
-        self.printer = Printer(name, name, frozenset(Format), PrinterState.IDLE, True, media=media)
+        self.printer = PrinterOffer(
+            name, name, frozenset(Format), OfferState.IDLE, True, media=media
+        )
         self.outcome = Outcome(Result.ACCEPTED, "taken", "17")
         self.printed, self.cancelled, self.scans = [], [], 0
         self.free = threading.Event()
@@ -65,8 +67,8 @@ class Spooler:
 class Station:
     @staticmethod
     def hurry(patch):
-        quick = standing.DEFAULT_SETTINGS.model_copy(update={"reconnect_min_delay_millis": 100})
-        patch(standing, "DEFAULT_SETTINGS", quick)
+        quick = host_state.DEFAULT_SETTINGS.model_copy(update={"reconnect_min_delay_millis": 100})
+        patch(host_state, "DEFAULT_SETTINGS", quick)
         patch(polling.Polling, "_rest", lambda self: asyncio.sleep(0.05))
         patch(realtime, "SCAN_SECONDS", 0.05)
         patch(service, "FILE_CHECK_SECONDS", 0.05)
@@ -81,7 +83,7 @@ class Station:
         asyncio.run(self.enroll())
 
     async def enroll(self):
-        origin = Origin.checked(self.admin.url, plaintext=True)
+        origin = HostAddress.checked(self.admin.url, plaintext=True)
         login = self.user and (lambda: (self.user, PASSWORD))
         application = joining.Application(origin, self.admin.code(), "pc-1", login)
         enrollment = await joining.enroll(self.file, application)
@@ -93,7 +95,9 @@ class Station:
             self.admin.approve(self.id, name)
 
     def start(self, grace=PATIENCE):
-        setup = service.Setup(Site([self.zebra, self.laser]), self.file, self.labels, 30, grace)
+        setup = service.Setup(
+            ExposedPrinters([self.zebra, self.laser]), self.file, self.labels, 30, grace
+        )
         self._stop = threading.Event()
 
         async def run():

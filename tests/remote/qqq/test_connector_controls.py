@@ -1,7 +1,7 @@
 import pytest
 from starlette.responses import JSONResponse, Response
 
-from printproxy.remote.destination import PrinterState
+from printproxy.remote.destinations.destination import OfferState
 from printproxy.remote.qqq.connector import realtime
 from printproxy.remote.qqq.wire.printers import DeviceProfile
 from tests.remote.qqq.peers import LABEL, time_in, unique
@@ -148,10 +148,10 @@ def test_a_wake_up_before_the_gate_opens_is_kept_and_nothing_polls(host, admin, 
 def test_the_inventory_follows_the_printers(host, admin, make_station):
     station = make_station().start().ready()
     for status, state, reasons in [
-        ("OFFLINE", PrinterState.STOPPED, ("offline-report",)),
-        ("ERROR", PrinterState.IDLE, ("media-empty-warning",)),
-        ("PAUSED", PrinterState.STOPPED, ("paused",)),
-        ("READY", PrinterState.PROCESSING, ("toner-low-report",)),
+        ("OFFLINE", OfferState.STOPPED, ("offline-report",)),
+        ("ERROR", OfferState.IDLE, ("media-empty-warning",)),
+        ("PAUSED", OfferState.STOPPED, ("paused",)),
+        ("READY", OfferState.PROCESSING, ("toner-low-report",)),
     ]:
         station.zebra.change(state=state, reasons=reasons)
         eventually(lambda status=status: admin.printers(station.id)["zebra"]["status"] == status)

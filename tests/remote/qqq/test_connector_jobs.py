@@ -4,9 +4,9 @@ import time
 
 from starlette.responses import JSONResponse, Response
 
-from printproxy.remote.destination import Media
-from printproxy.remote.jobs import Outcome, PrintOptions, Result
-from printproxy.remote.journal import Journal
+from printproxy.remote.destinations.destination import Media
+from printproxy.remote.jobs.job import Outcome, PrintOptions, Result
+from printproxy.remote.jobs.journal import Journal
 from printproxy.remote.qqq.connector import downloads
 from printproxy.remote.qqq.connector.pacing import Allowance, Bandwidth, Changes
 from tests.remote.qqq.peers import LABEL

@@ -4,10 +4,10 @@ import json
 import pytest
 from starlette.responses import JSONResponse, Response
 
-from printproxy.errors import PrintProxyError
 from printproxy.remote.qqq.connector import joining, session
 from printproxy.remote.qqq.connector.session import MismatchError, SessionClient
-from printproxy.remote.qqq.origin import Origin
+from printproxy.remote.qqq.origin import HostAddress
+from printproxy.system.errors import PrintProxyError
 from tests.remote.qqq.peers import LABEL, PASSWORD
 from tests.rig import eventually
 
@@ -41,7 +41,7 @@ async def test_discovery(host, api, extension, offered):
     printing = {"name": "printing", "version": extension, "pathPrefix": "/qbit/printing"}
     core = {"apiVersion": api, "clientChannels": ["api"], "extensions": [{"name": "x"}, printing]}
     host.tap.answer_always(version=JSONResponse(core))
-    async with SessionClient(Origin(host.url)) as client:
+    async with SessionClient(HostAddress(host.url)) as client:
         if offered is None:
             with pytest.raises(MismatchError):
                 await client.discover()
@@ -63,7 +63,7 @@ async def test_discovery(host, api, extension, offered):
 )
 async def test_the_ways_a_token_comes(host, body, cookies, token):
     host.tap.answer_always(manageSession=with_cookies(body, *cookies))
-    async with SessionClient(Origin(host.url)) as client:
+    async with SessionClient(HostAddress(host.url)) as client:
         if token:
             await client.sign_in("user", "password")
         else:
@@ -92,7 +92,7 @@ def test_each_header_goes_only_where_it_belongs(host, make_station):
         if call.name != "session":
             assert ("X-QQQ-Device-Token" in call.headers) == ("/device/" in call.path)
         if call.name == "realtime" or (call.method != "GET" and "Cookie" in call.headers):
-            assert call.headers["Origin"] == host.url
+            assert call.headers["HostAddress"] == host.url
     token = station.file.load().session_token
     for name in ("realtime", "claim"):
         cookie = host.tap.calls(name)[0].headers["Cookie"]

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
-from printproxy.errors import PrintProxyError, UsageError
 from printproxy.remote.cli import app
+from printproxy.system.errors import PrintProxyError, UsageError
 from tests.programs import SCRIPTS, need
 from tests.remote.certificates import Authority
 from tests.remote.pdfs import large_pdf, pdf

@@ -9,10 +9,10 @@ from contextlib import suppress
 import httpx
 import pytest
 
-from printproxy.remote.configured import state_folder
+from printproxy.remote.destinations.configured import state_folder
 from printproxy.remote.qqq.connector import joining
 from printproxy.remote.qqq.connector.enrollment import EnrollmentFile
-from printproxy.remote.qqq.origin import Origin
+from printproxy.remote.qqq.origin import HostAddress
 from tests.remote.qqq import doomed
 from tests.remote.qqq.peers import FINAL, PASSWORD, Admin
 from tests.remote.qqq.schema import violations
@@ -67,7 +67,9 @@ class Pair:
         self.patiently(lambda: self.admin.settings(**QUICK_RECONNECTS))
         user = self._transport == "native" and self.admin.add_user()
         login = user and (lambda: (user, PASSWORD))
-        application = joining.Application(Origin(self.admin.url), self.admin.code(), "pc", login)
+        application = joining.Application(
+            HostAddress(self.admin.url), self.admin.code(), "pc", login
+        )
         file = EnrollmentFile(state_folder(self._proxy.settings))
         self.device = asyncio.run(joining.enroll(file, application)).device_id
         self.start("connector")

@@ -2,11 +2,11 @@ import re
 
 import pytest
 
-from printproxy.errors import ConfigError, PrintProxyError
 from printproxy.remote.qqq.host import throttle
 from printproxy.remote.qqq.host.accounts import read_admin_tokens
 from printproxy.remote.qqq.host.app import ROUTES
 from printproxy.remote.qqq.host.state import Host
+from printproxy.system.errors import ConfigError, PrintProxyError
 from tests.remote.qqq.peers import (
     LEGACY,
     NATIVE,

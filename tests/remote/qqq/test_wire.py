@@ -7,14 +7,14 @@ from hypothesis import given
 from hypothesis import settings as hypothesis_settings
 from hypothesis import strategies as st
 
-from printproxy.errors import UsageError
 from printproxy.remote.qqq.connector.inventory import printer_id
 from printproxy.remote.qqq.connector.pacing import backoff
 from printproxy.remote.qqq.host.upload import Upload
-from printproxy.remote.qqq.origin import Origin
+from printproxy.remote.qqq.origin import HostAddress
 from printproxy.remote.qqq.wire import controls, conventions, identity, jobs, printers, realtime
 from printproxy.remote.qqq.wire.conventions import MalformedError, RefusedError
 from printproxy.remote.qqq.wire.realtime import DEFAULT_SETTINGS, RealtimeSettings
+from printproxy.system.errors import UsageError
 from tests.remote.qqq.schema import PUBLISHED, violations
 
 PAYLOADS = {
@@ -185,9 +185,9 @@ def test_backoff_doubles_and_its_jitter_stays_between_the_delays():
 )
 def test_an_origin_is_https_or_chosen_loopback(text, plaintext):
     with pytest.raises(UsageError):
-        Origin.checked(text, plaintext)
+        HostAddress.checked(text, plaintext)
 
 
 def test_an_origin_is_normalised():
-    assert Origin.checked(" HTTPS://Print.Invalid:443/ ", False).url == "https://print.invalid"
-    assert Origin.checked("http://[::1]:81", True).url == "http://[::1]:81"
+    assert HostAddress.checked(" HTTPS://Print.Invalid:443/ ", False).url == "https://print.invalid"
+    assert HostAddress.checked("http://[::1]:81", True).url == "http://[::1]:81"

@@ -10,8 +10,8 @@ from websockets.typing import Subprotocol
 
 from printproxy.remote.qqq.client import UnreachableError, refusal
 from printproxy.remote.qqq.connector.device import DeviceClient
+from printproxy.remote.qqq.connector.host_state import HostState
 from printproxy.remote.qqq.connector.session import CLIENT_HEADER, MismatchError
-from printproxy.remote.qqq.connector.standing import Standing
 from printproxy.remote.qqq.wire import realtime as frames
 from printproxy.remote.qqq.wire.conventions import MalformedError, RefusedError, Wire
 from printproxy.remote.qqq.wire.realtime import Frame
@@ -25,8 +25,10 @@ class _ConnectWithoutRedirects(connect):
 class Channel:
     """Each sender waits for its answer, so only a handful of frames are ever queued."""
 
-    def __init__(self, socket: ClientConnection, client: DeviceClient, standing: Standing) -> None:
-        self._socket, self._client, self._standing = socket, client, standing
+    def __init__(
+        self, socket: ClientConnection, client: DeviceClient, host_state: HostState
+    ) -> None:
+        self._socket, self._client, self._host_state = socket, client, host_state
         self._waiting: dict[str, asyncio.Future[Exception | None]] = {}
 
     async def post(self, frame: Frame) -> None:
@@ -37,7 +39,7 @@ class Channel:
             raise UnreachableError(f"the socket closed: {error}") from None
 
     async def send(self, kind: str, payload: Wire, message_id: str | None = None) -> None:
-        frame, settings = Frame.of(kind, payload, message_id), self._standing.settings
+        frame, settings = Frame.of(kind, payload, message_id), self._host_state.settings
         if len(frame.text().encode()) > settings.max_frame_bytes:
             return await self._client.send(kind, payload)
         answer = self._waiting[frame.message_id] = asyncio.get_running_loop().create_future()
@@ -62,7 +64,10 @@ class Channel:
             raise UnreachableError("the host has gone silent") from None
         except WebSocketException as error:
             raise UnreachableError(f"the socket closed: {error}") from None
-        if isinstance(text, bytes) or len(text.encode()) > self._standing.settings.max_frame_bytes:
+        if (
+            isinstance(text, bytes)
+            or len(text.encode()) > self._host_state.settings.max_frame_bytes
+        ):
             raise MalformedError("the host sent a binary or oversized frame")
         frame = Frame.parse(text)
         if frame.type == "ACK":
@@ -84,7 +89,7 @@ class Channel:
 
 
 @asynccontextmanager
-async def open_channel(client: DeviceClient, standing: Standing) -> AsyncIterator[Channel]:
+async def open_channel(client: DeviceClient, host_state: HostState) -> AsyncIterator[Channel]:
     origin, path = client.origin, client.path("realtime")
     headers = CLIENT_HEADER | client.credentials("GET", path) | {"Origin": origin.url}
     try:
@@ -97,7 +102,7 @@ async def open_channel(client: DeviceClient, standing: Standing) -> AsyncIterato
             compression=None,
             max_size=frames.LARGEST_FRAME,
             max_queue=4,
-            open_timeout=standing.settings.web_socket_handshake_timeout_millis / 1000,
+            open_timeout=host_state.settings.web_socket_handshake_timeout_millis / 1000,
             ping_interval=None,  # the protocol has its own heartbeat
             close_timeout=1,
         )
@@ -106,7 +111,7 @@ async def open_channel(client: DeviceClient, standing: Standing) -> AsyncIterato
         raise refusal(error.response.status_code, bytes(error.response.body)) from None
     except (OSError, WebSocketException) as error:
         raise UnreachableError(f"no socket to {origin.url}: {error!r}") from None
-    channel = Channel(socket, client, standing)
+    channel = Channel(socket, client, host_state)
     try:
         if socket.response:
             client.heard(headers, socket.response.headers.get_all("Set-Cookie"))

@@ -5,12 +5,12 @@ import json
 
 import structlog
 
-from printproxy.remote.journal import Admission, Entry, Journal, Stage
+from printproxy.remote.jobs.journal import Admission, Journal, JournalEntry, Stage
 from printproxy.remote.qqq.connector.device import DeviceClient
+from printproxy.remote.qqq.connector.host_state import HostState
 from printproxy.remote.qqq.connector.pacing import backoff
 from printproxy.remote.qqq.connector.printing import Printing, final_event
 from printproxy.remote.qqq.connector.reports import Reports, job_event
-from printproxy.remote.qqq.connector.standing import Standing
 from printproxy.remote.qqq.wire.conventions import Empty, RefusedError
 from printproxy.remote.qqq.wire.jobs import ClaimResponse, JobReference, JobStatus
 
@@ -24,37 +24,39 @@ class Claims:
         self,
         journal: Journal,
         client: DeviceClient,
-        standing: Standing,
+        host_state: HostState,
         reports: Reports,
         printing: Printing,
         tasks: asyncio.TaskGroup,
     ) -> None:
-        self._journal, self._client, self._standing = journal, client, standing
+        self._journal, self._client, self._host_state = journal, client, host_state
         self._reports, self._printing, self._tasks = reports, printing, tasks
         self.running: dict[str, asyncio.Task[None]] = {}
         self.answered = 0
 
     async def keep_claiming(self) -> None:
         """For as long as one link lasts."""
-        standing, repeats = self._standing, 0
+        host_state, repeats = self._host_state, 0
         # Left by a restart, or by a link that was lost while the journal was admitting one.
         for entry in await self._journal.unfinished():
             if entry.stage is Stage.RECEIVED and entry.id not in self.running:
                 self._start(entry)
         while True:
             await self._reports.flush()  # until RECEIVED is acknowledged, the same job comes back
-            await standing.until(lambda: standing.woken and standing.may_claim and self._has_room())
-            standing.woken = False
+            await host_state.until(
+                lambda: host_state.woken and host_state.may_claim and self._has_room()
+            )
+            host_state.woken = False
             if not (job := await self._claim()):
                 continue
-            standing.woken = True
+            host_state.woken = True
             repeats = 0 if await self._admit(job) else repeats + 1
             if repeats > 1:
-                await asyncio.sleep(backoff(standing.settings, repeats - 1))
+                await asyncio.sleep(backoff(host_state.settings, repeats - 1))
 
     def _has_room(self) -> bool:
         """A claimed job can no longer be cancelled, so none is claimed only to wait."""
-        settings = self._standing.settings
+        settings = self._host_state.settings
         return len(self.running) < max(
             settings.max_concurrent_downloads, settings.max_concurrent_prints
         )
@@ -68,7 +70,7 @@ class Claims:
                 raise
             log.warning("a claim has to wait", reason=str(error))
             patience = RESYNCHRONIZE_SECONDS if self._client.native else None
-            if not await self._standing.until(lambda: self._standing.woken, patience):
+            if not await self._host_state.until(lambda: self._host_state.woken, patience):
                 raise
             return None
         self.answered += 1
@@ -90,12 +92,12 @@ class Claims:
             await self._journal.outbox.post(reminder)
         return False
 
-    def _start(self, entry: Entry) -> None:
+    def _start(self, entry: JournalEntry) -> None:
         async def run() -> None:
             try:
                 await self._printing.carry_out(entry)
             finally:
                 del self.running[entry.id]
-                self._standing.wake()
+                self._host_state.wake()
 
         self.running[entry.id] = self._tasks.create_task(run())

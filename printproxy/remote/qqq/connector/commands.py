@@ -6,10 +6,11 @@ from typing import Any
 
 import structlog
 
-from printproxy.clock import stamp
-from printproxy.remote.jobs import JobRefusedError
-from printproxy.remote.journal import Journal
+from printproxy.remote.destinations.exposed import ExposedPrinters
+from printproxy.remote.jobs.job import JobRefusedError
+from printproxy.remote.jobs.journal import Journal
 from printproxy.remote.qqq.client import UnreachableError
+from printproxy.remote.qqq.connector.host_state import HostState
 from printproxy.remote.qqq.connector.inventory import Attendance
 from printproxy.remote.qqq.connector.reports import (
     COMMAND_NOTES,
@@ -18,7 +19,6 @@ from printproxy.remote.qqq.connector.reports import (
     kept_until,
     shortened,
 )
-from printproxy.remote.qqq.connector.standing import Standing
 from printproxy.remote.qqq.wire.controls import (
     Action,
     CommandOutcome,
@@ -26,7 +26,7 @@ from printproxy.remote.qqq.wire.controls import (
     DeviceCommandReceipt,
 )
 from printproxy.remote.qqq.wire.conventions import MalformedError, RefusedError, new_id
-from printproxy.remote.site import Site
+from printproxy.system.clock import stamp
 
 MOST_AT_ONCE = 100  # a host delivers a command again until it has a receipt
 Finding = tuple[CommandOutcome, str | None]
@@ -36,14 +36,14 @@ log = structlog.get_logger()
 class Commands:
     def __init__(
         self,
-        site: Site,
+        site: ExposedPrinters,
         journal: Journal,
-        standing: Standing,
+        host_state: HostState,
         reports: Reports,
         attendance: Attendance,
         tasks: asyncio.TaskGroup,
     ) -> None:
-        self._site, self._journal, self._standing = site, journal, standing
+        self._site, self._journal, self._host_state = site, journal, host_state
         self._reports, self._attendance, self._tasks = reports, attendance, tasks
         self.running: dict[str, asyncio.Task[None]] = {}
 
@@ -60,7 +60,7 @@ class Commands:
 
     async def forget_old(self) -> None:
         for key, note in (await self._journal.recall_all(COMMAND_NOTES)).items():
-            if self._standing.now() > kept_until(note["expiresAt"]):
+            if self._host_state.now() > kept_until(note["expiresAt"]):
                 await self._journal.remember(key, None)
 
     async def _handle(self, command: DeviceCommand) -> None:
@@ -82,12 +82,12 @@ class Commands:
             del self.running[command.command_id]
 
     async def _may_start(self, command: DeviceCommand) -> bool:
-        standing, deadline = self._standing, datetime.fromisoformat(command.expires_at)
+        host_state, deadline = self._host_state, datetime.fromisoformat(command.expires_at)
         if command.action == Action.REFRESH_INVENTORY:
-            left = (deadline - standing.now()).total_seconds()
-            if not await standing.until(lambda: standing.attending, left):
+            left = (deadline - host_state.now()).total_seconds()
+            if not await host_state.until(lambda: host_state.attending, left):
                 return False
-        return standing.now() < deadline
+        return host_state.now() < deadline
 
     async def _act(self, command: DeviceCommand) -> Finding:
         if command.action == Action.REFRESH_INVENTORY:
@@ -98,7 +98,7 @@ class Commands:
 
     async def _refresh(self) -> Finding:
         try:
-            if (link := self._standing.link) and await self._attendance.publish(link):
+            if (link := self._host_state.link) and await self._attendance.publish(link):
                 return CommandOutcome.INVENTORY_REFRESHED, None
         except (RefusedError, UnreachableError, MalformedError) as error:
             return CommandOutcome.FAILED, str(error)
@@ -122,7 +122,7 @@ class Commands:
         receipt = DeviceCommandReceipt(
             receipt_id=new_id(),
             outcome=finding[0],
-            completed_at=stamp(self._standing.now()),
+            completed_at=stamp(self._host_state.now()),
             message=shortened(finding[1]),
         )
         await self._journal.remember(

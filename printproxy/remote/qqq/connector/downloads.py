@@ -8,14 +8,14 @@ from pathlib import Path
 import httpx
 import structlog
 
-from printproxy.archive import disk
-from printproxy.remote.jobs import JobRefusedError
+from printproxy.remote.jobs.job import JobRefusedError
 from printproxy.remote.qqq.client import UnreachableError
 from printproxy.remote.qqq.connector.device import DeviceClient
 from printproxy.remote.qqq.connector.pacing import Bandwidth, backoff
 from printproxy.remote.qqq.wire.conventions import MalformedError, RefusedError
 from printproxy.remote.qqq.wire.jobs import PrintJob
 from printproxy.remote.qqq.wire.realtime import RealtimeSettings
+from printproxy.system import disk
 
 # A host that is down gets the whole download time; one that keeps breaking off gets this.
 BROKEN_BODIES_ALLOWED = 3

@@ -6,11 +6,12 @@ from typing import Literal
 
 from pydantic import Field
 
-from printproxy.archive import disk
-from printproxy.errors import PrintProxyError
-from printproxy.remote.qqq.origin import Origin
+from printproxy.remote.qqq.origin import HostAddress
 from printproxy.remote.qqq.wire.conventions import Id, MalformedError, PollInterval, Wire
 from printproxy.remote.qqq.wire.identity import PrintingSessionIdentity, Token
+from printproxy.system import disk
+from printproxy.system.errors import PrintProxyError
+from printproxy.system.locks import locked
 
 FILE_NAME = "qqq-enrollment.json"
 VERSION = 1
@@ -29,8 +30,8 @@ class Enrollment(Wire):
     session_token: Token | None = Field(default=None, repr=False)
 
     @property
-    def origin(self) -> Origin:
-        return Origin.checked(self.url, True, self.authority_pem)
+    def origin(self) -> HostAddress:
+        return HostAddress.checked(self.url, True, self.authority_pem)
 
 
 class EnrollmentFile:
@@ -55,9 +56,6 @@ class EnrollmentFile:
 
     def save(self, enrollment: Enrollment, instead_of: Enrollment | None = None) -> None:
         """With `instead_of`, a file that someone has changed meanwhile is left as it is."""
-        with disk.locked(self.folder):
+        with locked(self.folder):
             if instead_of is None or self.load() == instead_of:
-                draft = self.path.with_suffix(".tmp")
-                disk.write_file(draft, [enrollment.text().encode()])
-                disk.rename(draft, self.path)
-                disk.flush_folder(self.folder)
+                disk.replace(self.path, enrollment.text().encode())

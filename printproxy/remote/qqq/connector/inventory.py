@@ -7,23 +7,23 @@ import re
 import structlog
 from pydantic import ValidationError
 
-from printproxy.remote import destination
-from printproxy.remote.destination import Destination, PrinterState, ScanError
-from printproxy.remote.jobs import JobRefusedError
-from printproxy.remote.journal import Journal
+from printproxy.remote.destinations import destination
+from printproxy.remote.destinations.destination import Destination, OfferState, ScanError
+from printproxy.remote.destinations.exposed import ExposedPrinters
+from printproxy.remote.jobs.job import JobRefusedError
+from printproxy.remote.jobs.journal import Journal
 from printproxy.remote.qqq.connector.device import AGENT_VERSION
-from printproxy.remote.qqq.connector.standing import Link, Standing
+from printproxy.remote.qqq.connector.host_state import HostChannel, HostState
 from printproxy.remote.qqq.wire.controls import MEDIA_CAPABILITY
 from printproxy.remote.qqq.wire.conventions import MalformedError, RefusedError
 from printproxy.remote.qqq.wire.printers import (
     DeviceProfile,
     HeartbeatRequest,
-    Printer,
+    HostPrinter,
     PrinterInventory,
     PrinterMediaProfile,
     PrinterStatus,
 )
-from printproxy.remote.site import Site
 
 log = structlog.get_logger()
 
@@ -36,15 +36,15 @@ def printer_id(destination_id: str) -> str:
     return f"{readable}-{hashlib.sha256(destination_id.encode()).hexdigest()[:12]}"
 
 
-def destination_for(site: Site, wanted: str) -> Destination:
+def destination_for(site: ExposedPrinters, wanted: str) -> Destination:
     for found in site.destinations.values():
         if printer_id(found.id) == wanted:
             return found
     raise JobRefusedError(f"this site does not expose a printer {wanted}")
 
 
-def described(printer: destination.Printer, with_media: bool) -> Printer:
-    return Printer(
+def described(printer: destination.PrinterOffer, with_media: bool) -> HostPrinter:
+    return HostPrinter(
         printer_id=printer_id(printer.id),
         name=printer.name[:1024],
         driver_name=printer.driver[:1024],
@@ -57,18 +57,18 @@ def described(printer: destination.Printer, with_media: bool) -> Printer:
     )
 
 
-def _status(printer: destination.Printer) -> PrinterStatus:
+def _status(printer: destination.PrinterOffer) -> PrinterStatus:
     if not printer.obstacle:
         return "READY"
     if any(reason.startswith("offline") for reason in printer.reasons):
         return "OFFLINE"
     if any(reason.startswith("media-") or reason.endswith("-error") for reason in printer.reasons):
         return "ERROR"
-    held = printer.state is PrinterState.STOPPED or not printer.accepting_jobs
+    held = printer.state is OfferState.STOPPED or not printer.accepting_jobs
     return "PAUSED" if held or "paused" in printer.reasons else "ERROR"
 
 
-def _media_profiles(printer: destination.Printer) -> list[PrinterMediaProfile]:
+def _media_profiles(printer: destination.PrinterOffer) -> list[PrinterMediaProfile]:
     if not (media := printer.media):
         return []
     defaults = {
@@ -91,8 +91,8 @@ def _media_profiles(printer: destination.Printer) -> list[PrinterMediaProfile]:
 
 
 class Attendance:
-    def __init__(self, site: Site, journal: Journal, standing: Standing) -> None:
-        self._site, self._journal, self._standing = site, journal, standing
+    def __init__(self, site: ExposedPrinters, journal: Journal, host_state: HostState) -> None:
+        self._site, self._journal, self._host_state = site, journal, host_state
         self._publishing = asyncio.Lock()
         self._heartbeat = HeartbeatRequest(agent_version=AGENT_VERSION)
         self.published: PrinterInventory | None = None
@@ -108,7 +108,7 @@ class Attendance:
         profile = DeviceProfile.parse(sent) if sent else None
         self._heartbeat = HeartbeatRequest(agent_version=AGENT_VERSION, profile=profile)
 
-    async def heartbeat(self, link: Link) -> None:
+    async def heartbeat(self, link: HostChannel) -> None:
         try:
             await link.send("HEARTBEAT", self._heartbeat)
         except RefusedError as error:
@@ -116,7 +116,7 @@ class Attendance:
                 raise
             log.warning("the host refused a heartbeat", reason=str(error))
 
-    async def publish(self, link: Link, only_if_changed: bool = False) -> bool:
+    async def publish(self, link: HostChannel, only_if_changed: bool = False) -> bool:
         """Scan and send. A scan that fails publishes nothing, and leaves its `problem`."""
         async with self._publishing:
             inventory = None
@@ -127,7 +127,7 @@ class Attendance:
                 if not (only_if_changed and inventory == self.published):
                     await link.send("INVENTORY", inventory)
                     self.published = inventory
-                    self._standing.wake()  # a printer that is back may have jobs waiting
+                    self._host_state.wake()  # a printer that is back may have jobs waiting
                 problem = self._rejected = None
             except (ScanError, RefusedError) as error:
                 if isinstance(error, RefusedError) and error.denied:
@@ -138,12 +138,12 @@ class Attendance:
             if problem and problem != self.problem:
                 log.error(problem)
             self.problem = problem
-            self._standing.notify()
+            self._host_state.notify()
             return problem is None
 
     async def _scan(self) -> PrinterInventory:
         found = await self._site.scan()
-        with_media = MEDIA_CAPABILITY in self._standing.capabilities
+        with_media = MEDIA_CAPABILITY in self._host_state.capabilities
         try:
             printers = [described(each, with_media) for each in found if each.formats]
             return PrinterInventory(printers=printers)

@@ -4,15 +4,15 @@ import secrets
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from printproxy.errors import PrintProxyError
-from printproxy.remote.journal import Journal
+from printproxy.remote.jobs.journal import Journal
 from printproxy.remote.qqq.client import UnreachableError
 from printproxy.remote.qqq.connector.device import AGENT_VERSION, DeviceClient
 from printproxy.remote.qqq.connector.enrollment import Enrollment, EnrollmentFile
 from printproxy.remote.qqq.connector.session import SessionClient
-from printproxy.remote.qqq.origin import Origin
+from printproxy.remote.qqq.origin import HostAddress
 from printproxy.remote.qqq.wire.conventions import LEGACY_BASE, NATIVE_BASE, Empty
 from printproxy.remote.qqq.wire.identity import EnrollRequest, EnrollResponse
+from printproxy.system.errors import PrintProxyError
 
 # Asked for only once the host is known to take a password.
 Login = Callable[[], tuple[str, str]]
@@ -20,7 +20,7 @@ Login = Callable[[], tuple[str, str]]
 
 @dataclass(frozen=True)
 class Application:
-    origin: Origin
+    origin: HostAddress
     code: str
     device_name: str
     login: Login | None  # for the native transport

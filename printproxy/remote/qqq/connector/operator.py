@@ -7,16 +7,16 @@ from typing import Annotated, TypeVar
 
 import typer
 
+from printproxy.archive.printers import load_site_settings
 from printproxy.archive.storage import become_archive_owner
-from printproxy.errors import PrintProxyError
-from printproxy.remote.configured import state_folder
+from printproxy.remote.destinations.configured import state_folder
 from printproxy.remote.qqq.client import UnreachableError
 from printproxy.remote.qqq.connector.device import DeviceClient
 from printproxy.remote.qqq.connector.enrollment import EnrollmentFile
 from printproxy.remote.qqq.connector.joining import Login
 from printproxy.remote.qqq.terminal import ask
 from printproxy.remote.qqq.wire.conventions import RefusedError
-from printproxy.settings import load_settings
+from printproxy.system.errors import PrintProxyError
 
 T = TypeVar("T")
 
@@ -27,7 +27,7 @@ JobId = Annotated[str, typer.Argument(metavar="JOB", help="The job's id at the h
 
 
 def enrollment_file(config: Path) -> EnrollmentFile:
-    settings = load_settings(config)
+    settings = load_site_settings(config)
     become_archive_owner(settings)
     return EnrollmentFile(state_folder(settings))
 

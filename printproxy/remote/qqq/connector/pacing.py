@@ -1,7 +1,6 @@
 """Waiting: for a turn, for bandwidth, before another try, or for the first of several tasks."""
 
 import asyncio
-import random
 import time
 from collections import deque
 from collections.abc import AsyncIterator, Callable, Coroutine
@@ -9,6 +8,7 @@ from contextlib import asynccontextmanager, suppress
 from typing import Any
 
 from printproxy.remote.qqq.wire.realtime import RealtimeSettings
+from printproxy.system.backoff import Backoff
 
 
 class Changes:
@@ -72,11 +72,9 @@ class Bandwidth:
 
 
 def backoff(settings: RealtimeSettings, failures: int) -> float:
-    """Seconds to wait after that many failures in a row. Jitter stays inside the two delays."""
+    """Seconds to wait after that many failures in a row, as the host has asked."""
     least, most = settings.reconnect_min_delay_millis, settings.reconnect_max_delay_millis
-    delay = min(least << min(failures - 1, 20), most)
-    spread = delay * settings.reconnect_jitter_percent / 100
-    return random.uniform(max(delay - spread, least), min(delay + spread, most)) / 1000
+    return Backoff(least, most, settings.reconnect_jitter_percent / 100).after(failures) / 1000
 
 
 async def first_of(*work: Coroutine[Any, Any, object]) -> None:

@@ -2,12 +2,12 @@
 
 import asyncio
 
-from printproxy.remote.journal import Journal
+from printproxy.remote.jobs.journal import Journal
 from printproxy.remote.qqq.connector.commands import Commands
 from printproxy.remote.qqq.connector.device import AGENT_VERSION, DeviceClient
+from printproxy.remote.qqq.connector.host_state import HostState
 from printproxy.remote.qqq.connector.inventory import Attendance
 from printproxy.remote.qqq.connector.pacing import first_of
-from printproxy.remote.qqq.connector.standing import Standing
 from printproxy.remote.qqq.wire.controls import (
     COMMAND_CAPABILITIES,
     DeviceControlPollRequest,
@@ -22,24 +22,24 @@ class Polling:
         self,
         journal: Journal,
         client: DeviceClient,
-        standing: Standing,
+        host_state: HostState,
         attendance: Attendance,
         commands: Commands,
     ) -> None:
-        self._journal, self._client, self._standing = journal, client, standing
+        self._journal, self._client, self._host_state = journal, client, host_state
         self._attendance, self._commands = attendance, commands
         self._interval = client.enrollment.poll_interval_seconds
         self._polled = asyncio.Event()
 
     async def run(self) -> None:
-        self._standing.capabilities = []
+        self._host_state.capabilities = []
         # Two tasks, so that a slow scan of the printers never holds up a pause.
         await first_of(self._keep_polling(), self._attend())
 
     async def _keep_polling(self) -> None:
         has_controls = await self._first_poll()
         while True:
-            self._standing.synchronize(self._client)
+            self._host_state.synchronize(self._client)
             self._polled.set()
             await self._rest()
             if has_controls:
@@ -51,10 +51,10 @@ class Polling:
     async def _attend(self) -> None:
         while await self._polled.wait():
             self._polled.clear()
-            if self._standing.attending:
+            if self._host_state.attending:
                 await self._attendance.heartbeat(self._client)
                 await self._attendance.publish(self._client)
-                self._standing.wake()
+                self._host_state.wake()
 
     async def _first_poll(self) -> bool:
         """False only for a host that shows in every way that it has no controls."""
@@ -86,12 +86,12 @@ class Polling:
             control_version=1,
             agent_version=AGENT_VERSION,
             capabilities=list(COMMAND_CAPABILITIES),
-            last_applied_revision=self._standing.state.revision,
+            last_applied_revision=self._host_state.state.revision,
         )
         path = self._client.path("control", "poll")
         answer = await self._client.call("POST", path, DeviceControlPollResponse, request)
         self._interval = answer.poll_interval_seconds
-        self._standing.set_clock(answer.server_time)
-        await self._standing.apply(answer.desired_state)
+        self._host_state.set_clock(answer.server_time)
+        await self._host_state.apply(answer.desired_state)
         for command in answer.commands:
             self._commands.offer(command)

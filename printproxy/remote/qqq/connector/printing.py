@@ -9,21 +9,20 @@ from collections import defaultdict
 
 import structlog
 
-from printproxy.remote import jobs
-from printproxy.remote.destination import Destination, ScanError
-from printproxy.remote.jobs import JobRefusedError, Outcome, Result
-from printproxy.remote.journal import Entry, Journal, Stage
-from printproxy.remote.outbox import Message
+from printproxy.remote.destinations.destination import Destination, ScanError
+from printproxy.remote.destinations.exposed import ExposedPrinters
+from printproxy.remote.jobs.job import JobRefusedError, Outcome, PrintOptions, RemoteJob, Result
+from printproxy.remote.jobs.journal import Journal, JournalEntry, Stage
+from printproxy.remote.jobs.outbox import Message
 from printproxy.remote.qqq.connector.device import DeviceClient
 from printproxy.remote.qqq.connector.downloads import Downloads
+from printproxy.remote.qqq.connector.host_state import HostState
 from printproxy.remote.qqq.connector.inventory import described, destination_for
 from printproxy.remote.qqq.connector.pacing import Allowance
 from printproxy.remote.qqq.connector.reports import Reports, job_event
-from printproxy.remote.qqq.connector.standing import Standing
 from printproxy.remote.qqq.wire.conventions import MalformedError, RefusedError
 from printproxy.remote.qqq.wire.jobs import JobStatus, PrintJob
 from printproxy.remote.qqq.wire.realtime import RealtimeSettings
-from printproxy.remote.site import Site
 
 _STATUSES = {
     Result.ACCEPTED: JobStatus.SPOOLED,
@@ -40,18 +39,23 @@ def final_event(job_id: str, outcome: Outcome) -> Message:
 class Printing:
     def __init__(
         self,
-        site: Site,
+        site: ExposedPrinters,
         journal: Journal,
         client: DeviceClient,
-        standing: Standing,
+        host_state: HostState,
         reports: Reports,
     ) -> None:
-        self._site, self._journal, self._standing, self._reports = site, journal, standing, reports
+        self._site, self._journal, self._host_state, self._reports = (
+            site,
+            journal,
+            host_state,
+            reports,
+        )
         self._downloads = Downloads(client)
         self._printers: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
-        self._staged = Allowance(standing, lambda: standing.settings.max_staged_bytes)
-        self._fetching = Allowance(standing, lambda: standing.settings.max_concurrent_downloads)
-        self._spooling = Allowance(standing, lambda: standing.settings.max_concurrent_prints)
+        self._staged = Allowance(host_state, lambda: host_state.settings.max_staged_bytes)
+        self._fetching = Allowance(host_state, lambda: host_state.settings.max_concurrent_downloads)
+        self._spooling = Allowance(host_state, lambda: host_state.settings.max_concurrent_prints)
         self.submitting: set[str] = set()
 
     async def settle_interrupted(self) -> None:
@@ -64,9 +68,9 @@ class Printing:
                     message += f"; by the archive, {found.message}"
                 await self._finish(entry.id, Outcome(Result.UNKNOWN, message, found.spooler_job_id))
 
-    async def carry_out(self, entry: Entry) -> None:
+    async def carry_out(self, entry: JournalEntry) -> None:
         try:
-            job, settings = PrintJob.parse(entry.details), self._standing.settings
+            job, settings = PrintJob.parse(entry.details), self._host_state.settings
             _check_limits(job, settings)
             destination = destination_for(self._site, job.printer_id)
             # Nothing is awaited before this lock, so a printer's jobs keep their order.
@@ -88,7 +92,7 @@ class Printing:
     ) -> Outcome:
         await self._require_acknowledgment(job)
         await self._download(job, settings)
-        options = jobs.PrintOptions(
+        options = PrintOptions(
             copies=job.options.copies,
             paper_mm=job.options.paper_mm,
             scaling="fit" if job.options.scale == "FIT" else "none",
@@ -99,10 +103,12 @@ class Printing:
         )
         async with self._spooling.hold():
             prepared = await destination.prepare(
-                jobs.Job(remote_id, job.title, job.format, path, options)
+                RemoteJob(remote_id, job.title, job.format, path, options)
             )
             # Until here a restart loses nothing, so this is the place to wait for a host.
-            await self._standing.until(lambda: self._standing.link and not self._standing.stopping)
+            await self._host_state.until(
+                lambda: self._host_state.link and not self._host_state.stopping
+            )
             self.submitting.add(job.job_id)
             await _check_media(job, destination)
             intent = job_event(job.job_id, JobStatus.SUBMITTING)
@@ -119,9 +125,9 @@ class Printing:
                     path = self._journal.document_path(job.job_id)
                     return await self._downloads.fetch(job, path, settings)
             except RefusedError as denial:
-                self._standing.deny(denial)
-                await self._standing.until(
-                    lambda: self._standing.link and not self._standing.denial
+                self._host_state.deny(denial)
+                await self._host_state.until(
+                    lambda: self._host_state.link and not self._host_state.denial
                 )
 
     async def _require_acknowledgment(self, job: PrintJob) -> None:

@@ -5,10 +5,10 @@ import asyncio
 from printproxy.remote.qqq.connector.channel import Channel, open_channel
 from printproxy.remote.qqq.connector.commands import Commands
 from printproxy.remote.qqq.connector.device import AGENT_VERSION, DeviceClient
+from printproxy.remote.qqq.connector.host_state import HostState
 from printproxy.remote.qqq.connector.inventory import Attendance
 from printproxy.remote.qqq.connector.pacing import first_of
 from printproxy.remote.qqq.connector.session import MismatchError
-from printproxy.remote.qqq.connector.standing import Standing
 from printproxy.remote.qqq.wire import realtime as frames
 from printproxy.remote.qqq.wire.controls import (
     COMMAND_CAPABILITIES,
@@ -34,9 +34,13 @@ LIMITS = frames.RealtimeClientLimits(
 
 class Realtime:
     def __init__(
-        self, client: DeviceClient, standing: Standing, attendance: Attendance, commands: Commands
+        self,
+        client: DeviceClient,
+        host_state: HostState,
+        attendance: Attendance,
+        commands: Commands,
     ) -> None:
-        self._client, self._standing = client, standing
+        self._client, self._host_state = client, host_state
         self._attendance, self._commands = attendance, commands
         self._unreported = asyncio.Event()
         # How many times the host has sent state or settings, and how many of those are stored.
@@ -44,13 +48,13 @@ class Realtime:
 
     async def run(self) -> None:
         """Returns when the session has a new token, which needs a new socket."""
-        client, standing = self._client, self._standing
-        client.timeout = standing.settings.request_timeout_millis / 1000
-        standing.capabilities = await client.discover()
+        client, host_state = self._client, self._host_state
+        client.timeout = host_state.settings.request_timeout_millis / 1000
+        host_state.capabilities = await client.discover()
         await client.resume()
         await client.confirm_identity()
         token = client.token
-        async with open_channel(client, standing) as channel:
+        async with open_channel(client, host_state) as channel:
             try:
                 await self._greet(channel)
                 await first_of(
@@ -64,32 +68,34 @@ class Realtime:
                 if not await client.renewed_since(token):
                     raise
             finally:
-                standing.lose_link()
+                host_state.lose_link()
 
     async def _greet(self, channel: Channel) -> None:
-        standing = self._standing
+        host_state = self._host_state
         hello = frames.Hello(
             agent_version=AGENT_VERSION,
-            capabilities=["realtime-v1", *COMMAND_CAPABILITIES, *standing.capabilities],
+            capabilities=["realtime-v1", *COMMAND_CAPABILITIES, *host_state.capabilities],
             limits=LIMITS,
             **dict(self._applied()),
         )
         await channel.post(Frame.of("HELLO", hello))
-        frame = await channel.receive(standing.settings.web_socket_handshake_timeout_millis / 1000)
+        frame = await channel.receive(
+            host_state.settings.web_socket_handshake_timeout_millis / 1000
+        )
         if frame.type != "WELCOME":
             raise MalformedError("the host did not answer HELLO with WELCOME")
         settings = _usable(frame.payload.get("settings"))
         welcome = frames.Welcome.parse(frame.payload)
-        standing.set_clock(welcome.server_time)
+        host_state.set_clock(welcome.server_time)
         await self._apply(welcome.desired_state, settings)
 
     async def _read(self, channel: Channel) -> None:
-        standing = self._standing
+        host_state = self._host_state
         while True:
-            frame = await channel.receive(standing.settings.heartbeat_timeout_seconds)
+            frame = await channel.receive(host_state.settings.heartbeat_timeout_seconds)
             match frame.type:
                 case "JOB_AVAILABLE":
-                    standing.wake()
+                    host_state.wake()
                 case "DESIRED_STATE":
                     await self._apply(DeviceDesiredState.parse(frame.payload))
                 case "SETTINGS":
@@ -97,18 +103,18 @@ class Realtime:
                 case "COMMAND":
                     self._commands.offer(DeviceCommand.parse(frame.payload))
                 case "PONG":
-                    standing.set_clock(frames.Pong.parse(frame.payload).server_time)
+                    host_state.set_clock(frames.Pong.parse(frame.payload).server_time)
                 case "PRINTERS":
                     printers = frames.Printers.parse(frame.payload).printers
-                    standing.approvals = {each.printer_id: each.enabled for each in printers}
-                    standing.notify()
+                    host_state.approvals = {each.printer_id: each.enabled for each in printers}
+                    host_state.notify()
 
     async def _apply(self, *news: DeviceDesiredState | RealtimeSettings) -> None:
-        self._standing.synchronized = False
+        self._host_state.synchronized = False
         self._told += 1
         for each in news:
-            await self._standing.apply(each)
-        self._client.timeout = self._standing.settings.request_timeout_millis / 1000
+            await self._host_state.apply(each)
+        self._client.timeout = self._host_state.settings.request_timeout_millis / 1000
         self._stored = self._told
         self._unreported.set()
 
@@ -118,44 +124,47 @@ class Realtime:
             told = self._stored
             await channel.send("STATE_APPLIED", self._applied())
             if told == self._told:
-                self._standing.synchronize(channel)
-                self._standing.wake()
+                self._host_state.synchronize(channel)
+                self._host_state.wake()
 
     def _applied(self) -> frames.StateApplied:
         return frames.StateApplied(
-            last_applied_revision=self._standing.state.revision,
-            last_settings_revision=self._standing.settings.revision,
+            last_applied_revision=self._host_state.state.revision,
+            last_settings_revision=self._host_state.settings.revision,
         )
 
     async def _keep_alive(self, channel: Channel) -> None:
-        standing = self._standing
-        await standing.until(lambda: standing.link)
+        host_state = self._host_state
+        await host_state.until(lambda: host_state.link)
         while True:
-            if standing.state.connected:
+            if host_state.state.connected:
                 await self._attendance.heartbeat(channel)
             else:
                 await channel.post(Frame.of("PING", Empty()))
             await self._wait_for_next_beat()
 
     async def _wait_for_next_beat(self) -> None:
-        standing, interval = self._standing, self._standing.settings.heartbeat_interval_seconds
-        await standing.until(
-            lambda: standing.settings.heartbeat_interval_seconds != interval, interval
+        host_state, interval = (
+            self._host_state,
+            self._host_state.settings.heartbeat_interval_seconds,
+        )
+        await host_state.until(
+            lambda: host_state.settings.heartbeat_interval_seconds != interval, interval
         )
 
     async def _watch_printers(self, channel: Channel) -> None:
-        standing = self._standing
+        host_state = self._host_state
         while True:
             self._attendance.published = None
-            await standing.until(lambda: standing.attending)
-            while standing.state.connected:
+            await host_state.until(lambda: host_state.attending)
+            while host_state.state.connected:
                 await self._attendance.publish(channel, only_if_changed=True)
-                await standing.until(lambda: not standing.state.connected, SCAN_SECONDS)
+                await host_state.until(lambda: not host_state.state.connected, SCAN_SECONDS)
 
     async def _renew_session(self) -> None:
         client, token = self._client, self._client.token
         while client.token == token:
-            if await self._standing.until(lambda: not client.token, client.renewal_seconds):
+            if await self._host_state.until(lambda: not client.token, client.renewal_seconds):
                 raise RefusedError(401, "the host has ended the session")
             await client.resume()
 

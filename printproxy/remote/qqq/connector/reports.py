@@ -7,10 +7,10 @@ from datetime import datetime
 
 import structlog
 
-from printproxy.remote.journal import Journal
-from printproxy.remote.outbox import Message
+from printproxy.remote.jobs.journal import Journal
+from printproxy.remote.jobs.outbox import Message
+from printproxy.remote.qqq.connector.host_state import HostChannel, HostState
 from printproxy.remote.qqq.connector.pacing import backoff
-from printproxy.remote.qqq.connector.standing import Link, Standing
 from printproxy.remote.qqq.wire.controls import RECORD_LIFE, DeviceCommandReceipt
 from printproxy.remote.qqq.wire.conventions import RefusedError, new_id
 from printproxy.remote.qqq.wire.jobs import JobEvent, JobStatus
@@ -46,8 +46,8 @@ def command_receipt(command_id: str, receipt: DeviceCommandReceipt) -> Message:
 
 
 class Reports:
-    def __init__(self, journal: Journal, standing: Standing) -> None:
-        self._journal, self._standing = journal, standing
+    def __init__(self, journal: Journal, host_state: HostState) -> None:
+        self._journal, self._host_state = journal, host_state
         self._posted = asyncio.Event()
         self._flushes: list[asyncio.Event] = []
         self._deferred_until: dict[str, float] = {}
@@ -71,7 +71,7 @@ class Reports:
             None,
         )
 
-    async def deliver(self, link: Link) -> None:
+    async def deliver(self, link: HostChannel) -> None:
         self._deferred_until.clear()
         while True:
             self._posted.clear()
@@ -86,7 +86,7 @@ class Reports:
                 async with asyncio.timeout(DEFERRAL_SECONDS):
                     await self._posted.wait()
 
-    async def _deliver(self, link: Link, message: Message) -> None:
+    async def _deliver(self, link: HostChannel, message: Message) -> None:
         payload = _PAYLOADS[message.kind].parse(message.body)
         failures = 0
         while True:
@@ -99,14 +99,14 @@ class Reports:
                     return await self._set_aside(message, error)
                 log.warning("a report has to wait", about=message.subject, reason=str(error))
                 failures += 1
-                await asyncio.sleep(backoff(self._standing.settings, failures))
+                await asyncio.sleep(backoff(self._host_state.settings, failures))
             else:
                 return await self._journal.outbox.acknowledge(message.id)
 
     async def _set_aside(self, message: Message, error: RefusedError) -> None:
         if message.kind == "COMMAND_RECEIPT" and error.status == 404:
             note = await self._journal.recall(COMMAND_NOTES + message.subject)
-            if note and self._standing.now() < kept_until(note["expiresAt"]):
+            if note and self._host_state.now() < kept_until(note["expiresAt"]):
                 self._deferred_until[message.id] = time.monotonic() + DEFERRAL_SECONDS
                 return
         await self._journal.outbox.retire(message.id, str(error))
@@ -118,7 +118,7 @@ class Reports:
             f"a report on {message.subject} was set aside: {reason}"
             for message, reason in (await self._journal.outbox.retired())[-10:]
         ]
-        self._standing.notify()
+        self._host_state.notify()
 
 
 def kept_until(expires_at: str) -> datetime:

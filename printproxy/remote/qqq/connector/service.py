@@ -11,12 +11,14 @@ from dataclasses import dataclass
 
 import structlog
 
-from printproxy.remote.journal import Journal
+from printproxy.remote.destinations.exposed import ExposedPrinters
+from printproxy.remote.jobs.journal import Journal
 from printproxy.remote.qqq.client import UnreachableError
 from printproxy.remote.qqq.connector.claims import Claims
 from printproxy.remote.qqq.connector.commands import Commands
 from printproxy.remote.qqq.connector.device import DeviceClient
 from printproxy.remote.qqq.connector.enrollment import EnrollmentFile
+from printproxy.remote.qqq.connector.host_state import HostState
 from printproxy.remote.qqq.connector.inventory import Attendance
 from printproxy.remote.qqq.connector.pacing import backoff, first_of, stop_all
 from printproxy.remote.qqq.connector.polling import Polling
@@ -24,11 +26,9 @@ from printproxy.remote.qqq.connector.printing import Printing
 from printproxy.remote.qqq.connector.realtime import Realtime
 from printproxy.remote.qqq.connector.reports import Reports
 from printproxy.remote.qqq.connector.session import MismatchError
-from printproxy.remote.qqq.connector.standing import Standing
 from printproxy.remote.qqq.connector.status import NOT_RUNNING, PrinterLine, Status
 from printproxy.remote.qqq.wire.conventions import MalformedError, RefusedError
 from printproxy.remote.qqq.wire.printers import DeviceProfile
-from printproxy.remote.site import Site
 
 # A 401 or 403 needs a person, but may also have come from a gateway's bad minute.
 DENIED_SECONDS = 60.0
@@ -41,7 +41,7 @@ log = structlog.get_logger()
 
 @dataclass(frozen=True)
 class Setup:
-    site: Site
+    site: ExposedPrinters
     file: EnrollmentFile
     labels: DeviceProfile
     journal_days: float = 30
@@ -69,16 +69,16 @@ class _Connector:
         self, setup: Setup, journal: Journal, client: DeviceClient, tasks: asyncio.TaskGroup
     ) -> None:
         self._setup, self._journal, self._client = setup, journal, client
-        self._standing = standing = Standing(journal)
-        self._reports = reports = Reports(journal, standing)
-        self._attendance = Attendance(setup.site, journal, standing)
-        self._printing = Printing(setup.site, journal, client, standing, reports)
-        self._claims = Claims(journal, client, standing, reports, self._printing, tasks)
-        self._commands = Commands(setup.site, journal, standing, reports, self._attendance, tasks)
+        self._host_state = host_state = HostState(journal)
+        self._reports = reports = Reports(journal, host_state)
+        self._attendance = Attendance(setup.site, journal, host_state)
+        self._printing = Printing(setup.site, journal, client, host_state, reports)
+        self._claims = Claims(journal, client, host_state, reports, self._printing, tasks)
+        self._commands = Commands(setup.site, journal, host_state, reports, self._attendance, tasks)
         self._problem: str | None = None
 
     async def run(self, stop: asyncio.Event) -> None:
-        await self._standing.restore()
+        await self._host_state.restore()
         await self._attendance.set_labels(self._setup.labels)
         await self._printing.settle_interrupted()
         await self._commands.settle_interrupted()
@@ -96,11 +96,11 @@ class _Connector:
                 problem = None
             except (UnreachableError, RefusedError, MalformedError, MismatchError) as error:
                 problem = error
-            self._standing.lose_link()
+            self._host_state.lose_link()
             steady = time.monotonic() - began > STEADY_SECONDS or self._claims.answered > claims
             failures = 1 if steady else failures + 1
             if problem or not steady:
-                delay = backoff(self._standing.settings, failures)
+                delay = backoff(self._host_state.settings, failures)
                 denied = isinstance(problem, RefusedError) and problem.denied
                 self._complain(problem, denied)
                 await first_of(
@@ -108,25 +108,25 @@ class _Connector:
                 )
 
     async def _transport(self) -> None:
-        parts = self._client, self._standing, self._attendance, self._commands
+        parts = self._client, self._host_state, self._attendance, self._commands
         await (Realtime(*parts) if self._client.native else Polling(self._journal, *parts)).run()
 
     async def _work(self) -> None:
-        standing = self._standing
-        await standing.until(lambda: standing.link)
-        if link := standing.link:
+        host_state = self._host_state
+        await host_state.until(lambda: host_state.link)
+        if link := host_state.link:
             log.info("connected", host=self._client.origin.url)
             self._problem = None
-            standing.notify()
+            host_state.notify()
             await first_of(
                 self._reports.deliver(link), self._claims.keep_claiming(), self._watch_for_denial()
             )
 
     async def _watch_for_denial(self) -> None:
-        standing = self._standing
-        await standing.until(lambda: standing.denial)
-        if standing.denial:
-            raise standing.denial
+        host_state = self._host_state
+        await host_state.until(lambda: host_state.denial)
+        if host_state.denial:
+            raise host_state.denial
 
     def _complain(self, error: Exception | None, denied: bool) -> None:
         problem = str(error) if error else None
@@ -137,7 +137,7 @@ class _Connector:
             needs_a_person = denied or isinstance(error, MismatchError)
             (log.error if needs_a_person else log.warning)("no link to the host", reason=problem)
         self._problem = problem
-        self._standing.notify()
+        self._host_state.notify()
 
     async def _signed_in_again(self) -> None:
         while True:
@@ -153,17 +153,18 @@ class _Connector:
     async def _wind_down(self, stop: asyncio.Event) -> None:
         """Let the jobs at a spooler end and be reported. The others resume after a restart."""
         await first_of(stop.wait(), self._enrolled_again())
-        standing = self._standing
-        standing.stopping = True
-        standing.notify()
-        await standing.until(lambda: not self._printing.submitting, self._setup.grace_seconds)
+        host_state = self._host_state
+        host_state.stopping = True
+        host_state.notify()
+        await host_state.until(lambda: not self._printing.submitting, self._setup.grace_seconds)
         await first_of(
-            self._reports.flush(), standing.until(lambda: not standing.link, LAST_REPORTS_SECONDS)
+            self._reports.flush(),
+            host_state.until(lambda: not host_state.link, LAST_REPORTS_SECONDS),
         )
 
     async def _keep_tidy(self) -> None:
         while True:
-            await self._standing.until(lambda: self._standing.link)  # and so the host's clock
+            await self._host_state.until(lambda: self._host_state.link)  # and so the host's clock
             await self._journal.expire(self._setup.journal_days * DAY)
             await self._commands.forget_old()
             await self._reports.review()
@@ -175,25 +176,25 @@ class _Connector:
         def outdated() -> bool:
             return self._status() != saved
 
-        while await self._standing.until(outdated):
+        while await self._host_state.until(outdated):
             saved = self._status()
             saved.save(self._setup.file.folder)
 
     def _status(self) -> Status:
-        standing, inventory = self._standing, self._attendance.published
-        state = "ready" if standing.link else "connecting"
-        if standing.link and not standing.state.dispatching:
+        host_state, inventory = self._host_state, self._attendance.published
+        state = "ready" if host_state.link else "connecting"
+        if host_state.link and not host_state.state.dispatching:
             state = (
-                f"{'paused' if standing.state.connected else 'disconnected'} by the host's admin"
+                f"{'paused' if host_state.state.connected else 'disconnected'} by the host's admin"
             )
-        if standing.stopping:
+        if host_state.stopping:
             state = "stopping"
         printers = [
             PrinterLine(
                 printer_id=printer.printer_id,
                 name=printer.name,
                 status=printer.status,
-                approved=standing.approvals.get(printer.printer_id),
+                approved=host_state.approvals.get(printer.printer_id),
             )
             for printer in (inventory.printers if inventory else ())
         ]

@@ -7,9 +7,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from http.cookiejar import parse_ns_headers  # type: ignore[attr-defined]
 
-from printproxy.errors import PrintProxyError
 from printproxy.remote.qqq.client import HostClient, read_answer
-from printproxy.remote.qqq.origin import Origin
+from printproxy.remote.qqq.origin import HostAddress
 from printproxy.remote.qqq.wire.controls import APPROVAL_CAPABILITY, MEDIA_CAPABILITY, Capability
 from printproxy.remote.qqq.wire.conventions import (
     CORE_BASE,
@@ -26,6 +25,7 @@ from printproxy.remote.qqq.wire.identity import (
     PrintingSessionIdentity,
     Session,
 )
+from printproxy.system.errors import PrintProxyError
 
 # Hosts are only known to admit this name.
 CLIENT_HEADER = {"X-QQQ-Client": "api/qqq-print-agent"}
@@ -41,7 +41,7 @@ class MismatchError(PrintProxyError):
 
 
 class SessionClient(HostClient):
-    def __init__(self, origin: Origin, token: str | None = None) -> None:
+    def __init__(self, origin: HostAddress, token: str | None = None) -> None:
         super().__init__(origin, CLIENT_HEADER)
         self.token = token
         self.renewal_seconds = RENEWAL_SECONDS
@@ -52,7 +52,7 @@ class SessionClient(HostClient):
             return {}
         cookies = dict.fromkeys(SESSION_COOKIES, self.token) | self._balancer_cookies
         headers = {"Cookie": "; ".join(f"{name}={value}" for name, value in cookies.items())}
-        return headers if method == "GET" else headers | {"Origin": self.origin.url}
+        return headers if method == "GET" else headers | {"HostAddress": self.origin.url}
 
     def heard(self, sent: dict[str, str], set_cookies: list[str]) -> None:
         for name, value, life in _cookies(set_cookies):

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from pydantic import Field
 
-from printproxy.archive import disk
 from printproxy.remote.qqq.wire.conventions import MalformedError, Wire
+from printproxy.system import disk
 
 FILE_NAME = "qqq-status.json"
 
@@ -29,7 +29,7 @@ class Status(Wire):
 
     def save(self, folder: Path) -> None:
         with suppress(OSError):  # no reason to stop printing
-            disk.replace_cache(folder / FILE_NAME, self.text().encode())
+            disk.replace(folder / FILE_NAME, self.text().encode(), durable=False)
 
 
 NOT_RUNNING = Status()

@@ -9,11 +9,11 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from sqlite3 import Connection, Row
 
-from printproxy.clock import stamp
-from printproxy.errors import ConfigError
 from printproxy.remote.qqq.host.tables import one
 from printproxy.remote.qqq.wire.administration import Role, UserRequest
 from printproxy.remote.qqq.wire.conventions import RefusedError
+from printproxy.system.clock import stamp
+from printproxy.system.errors import ConfigError
 
 DEFAULT_TENANT = "default"
 # Counted from the last renewal. A connector keeps no password, and shops close for a season.

@@ -3,7 +3,6 @@
 from datetime import UTC, datetime, timedelta
 from sqlite3 import Connection, Row
 
-from printproxy.clock import stamp
 from printproxy.remote.qqq.host import devices, jobs
 from printproxy.remote.qqq.host.paging import Page
 from printproxy.remote.qqq.host.tables import one
@@ -20,6 +19,7 @@ from printproxy.remote.qqq.wire.controls import (
 )
 from printproxy.remote.qqq.wire.conventions import RefusedError, new_id
 from printproxy.remote.qqq.wire.jobs import JobStatus
+from printproxy.system.clock import stamp
 
 COMMAND_LIFE = timedelta(minutes=15)
 CLOCK_SKEW = timedelta(seconds=60)

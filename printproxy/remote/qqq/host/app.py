@@ -11,7 +11,6 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.routing import BaseRoute, Route, WebSocketRoute
 
-from printproxy.remote.database import DatabaseError
 from printproxy.remote.qqq.host import admin_routes as admin
 from printproxy.remote.qqq.host import device_routes as device
 from printproxy.remote.qqq.host import session_routes as session
@@ -26,6 +25,7 @@ from printproxy.remote.qqq.wire.conventions import (
     RefusedError,
     Wire,
 )
+from printproxy.system.database import DatabaseError
 
 Handler = Callable[[Call], Awaitable[Wire | Response]]
 TIDY_SECONDS = 3600

@@ -6,8 +6,7 @@ from sqlite3 import Connection, Row
 
 from starlette.responses import FileResponse, Response
 
-from printproxy.clock import stamp
-from printproxy.remote.jobs import Format
+from printproxy.remote.jobs.job import Format
 from printproxy.remote.qqq.host import actions, devices, intake, jobs, printers
 from printproxy.remote.qqq.host.calls import ACCEPTED, HEADERS, LARGE_BODY, Call
 from printproxy.remote.qqq.host.documents import Document
@@ -30,6 +29,7 @@ from printproxy.remote.qqq.wire.printers import (
     PrinterInventory,
 )
 from printproxy.remote.qqq.wire.realtime import StateApplied
+from printproxy.system.clock import stamp
 
 COMMANDS_PER_POLL = 20
 _MEDIA_TYPES = {Format.PDF: "application/pdf", Format.ZPL: "application/vnd.zebra-zpl"}

@@ -6,7 +6,6 @@ from datetime import UTC, datetime, timedelta
 from sqlite3 import Connection, Row
 from typing import Any
 
-from printproxy.clock import stamp
 from printproxy.remote.qqq.host.accounts import Principal, digest, new_secret
 from printproxy.remote.qqq.host.tables import one
 from printproxy.remote.qqq.wire.controls import (
@@ -25,6 +24,7 @@ from printproxy.remote.qqq.wire.identity import (
 )
 from printproxy.remote.qqq.wire.printers import DeviceProfile, HeartbeatRequest
 from printproxy.remote.qqq.wire.realtime import DEFAULT_SETTINGS, RealtimeSettings
+from printproxy.system.clock import stamp
 
 CODE_LIFE = timedelta(minutes=15)
 POLL_INTERVAL = 5

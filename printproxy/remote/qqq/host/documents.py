@@ -6,8 +6,8 @@ from collections.abc import AsyncIterable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from printproxy.archive import disk
 from printproxy.remote.qqq.wire.conventions import new_id
+from printproxy.system import disk
 
 
 @dataclass(frozen=True)

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from sqlite3 import Connection, Row
 
-from printproxy.clock import stamp
-from printproxy.remote.jobs import Format
+from printproxy.remote.jobs.job import Format
 from printproxy.remote.qqq.host import devices, jobs, printers
 from printproxy.remote.qqq.host.accounts import digest
 from printproxy.remote.qqq.host.documents import Document
 from printproxy.remote.qqq.host.tables import OUTSTANDING, one
 from printproxy.remote.qqq.wire.conventions import RefusedError, new_id
 from printproxy.remote.qqq.wire.jobs import SETTLED, DeviceRetryRequest, JobStatus, PrintOptions
-from printproxy.remote.qqq.wire.printers import Printer
+from printproxy.remote.qqq.wire.printers import HostPrinter
+from printproxy.system.clock import stamp
 
 # A legacy device is never told the settings, so it can be expected to take no more than this.
 LEGACY_BYTES, LEGACY_COPIES = 20 << 20, 100
@@ -99,7 +99,7 @@ def retry(db: Connection, device: Row, job_id: str, request: DeviceRetryRequest)
 
 
 def _check_printer(row: Row, order: Order) -> None:
-    printer = Printer.parse(row["body"])
+    printer = HostPrinter.parse(row["body"])
     if not row["available"]:
         raise RefusedError(400, "the site no longer exposes this printer")
     if not row["enabled"]:

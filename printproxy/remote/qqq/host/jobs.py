@@ -8,8 +8,7 @@ journal. After that it never is: there is no lease, because a second hand-out co
 from collections.abc import Collection
 from sqlite3 import Connection, Row
 
-from printproxy.clock import stamp
-from printproxy.remote.jobs import Format
+from printproxy.remote.jobs.job import Format
 from printproxy.remote.qqq.host.paging import Page
 from printproxy.remote.qqq.host.tables import OUTSTANDING, one
 from printproxy.remote.qqq.wire.controls import MEDIA_CAPABILITY
@@ -22,6 +21,7 @@ from printproxy.remote.qqq.wire.jobs import (
     PrintOptions,
     QueuedJobs,
 )
+from printproxy.system.clock import stamp
 
 _ORDER = list(JobStatus)
 _TAKES_EVENTS = {JobStatus.CLAIMED, JobStatus.RECEIVED, JobStatus.SUBMITTING, JobStatus.SPOOLED}

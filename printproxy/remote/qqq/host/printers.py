@@ -9,10 +9,10 @@ from printproxy.remote.qqq.host.paging import Page
 from printproxy.remote.qqq.host.tables import one
 from printproxy.remote.qqq.wire.conventions import RefusedError, new_id
 from printproxy.remote.qqq.wire.printers import (
+    HostPrinter,
     ManagedPrinter,
     OperatorPrinter,
     OperatorPrinterList,
-    Printer,
     PrinterInventory,
     PrinterList,
 )
@@ -119,7 +119,7 @@ def catalog(db: Connection, user: Principal, page: Page) -> OperatorPrinterList:
 
 
 def _offered(row: Row) -> OperatorPrinter:
-    printer = Printer.parse(row["body"])
+    printer = HostPrinter.parse(row["body"])
     return OperatorPrinter(
         printer_row_id=row["row_id"],
         device_id=row["device_id"],

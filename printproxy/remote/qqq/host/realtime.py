@@ -13,7 +13,6 @@ from sqlite3 import Connection, Row
 from starlette.types import Message
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
-from printproxy.clock import stamp
 from printproxy.remote.qqq.host import actions, devices, jobs, printers
 from printproxy.remote.qqq.host.calls import Caller, as_refusal
 from printproxy.remote.qqq.host.state import Presence
@@ -29,6 +28,7 @@ from printproxy.remote.qqq.wire.conventions import (
 )
 from printproxy.remote.qqq.wire.printers import HeartbeatRequest, PrinterInventory
 from printproxy.remote.qqq.wire.realtime import CONFIGURATION_REQUIRED, ClientFrame, Frame
+from printproxy.system.clock import stamp
 
 POLICY_VIOLATION, UNSUPPORTED_DATA = 1008, 1003
 

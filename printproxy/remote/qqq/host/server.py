@@ -7,9 +7,9 @@ from pathlib import Path
 import uvicorn
 from starlette.types import ASGIApp
 
-from printproxy.errors import ConfigError
 from printproxy.remote.qqq.host.state import Host
 from printproxy.remote.qqq.wire.realtime import LARGEST_FRAME
+from printproxy.system.errors import ConfigError
 
 
 class Server(uvicorn.Server):

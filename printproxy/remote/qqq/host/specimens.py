@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from reportlab.lib.units import mm
 from reportlab.pdfgen.canvas import Canvas
 
-from printproxy.remote.jobs import Format
+from printproxy.remote.jobs.job import Format
 from printproxy.remote.qqq.wire.jobs import PrintOptions, TestPrintProfile
 
 _PAPER_MM = {

@@ -1,7 +1,6 @@
 """What one running host holds: its database, its documents and the sockets that are open."""
 
 import asyncio
-import fcntl
 from collections.abc import AsyncIterable, Callable
 from contextlib import ExitStack
 from dataclasses import dataclass, field
@@ -9,16 +8,16 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from sqlite3 import Connection, Row
 
-from printproxy.archive import disk
-from printproxy.clock import stamp
-from printproxy.errors import PrintProxyError
-from printproxy.remote.database import Database, DatabaseError
 from printproxy.remote.qqq.host import accounts, jobs, tables
 from printproxy.remote.qqq.host.documents import Document, Documents
 from printproxy.remote.qqq.host.throttle import SignInThrottle
 from printproxy.remote.qqq.wire.conventions import MalformedError, RefusedError
 from printproxy.remote.qqq.wire.jobs import PrintJob
 from printproxy.remote.qqq.wire.realtime import Hello, StateApplied
+from printproxy.system import disk
+from printproxy.system.clock import stamp
+from printproxy.system.database import Database, DatabaseError
+from printproxy.system.locks import only_instance
 
 
 @dataclass
@@ -41,10 +40,9 @@ class Host:
         disk.ensure_folder(folder.absolute())
         with ExitStack() as held:
             # Wake-ups travel in memory, so a second process would leave jobs waiting unseen.
-            try:
-                held.enter_context(disk.locked(folder, fcntl.LOCK_EX | fcntl.LOCK_NB))
-            except BlockingIOError:
-                raise PrintProxyError(f"another host is already running on {folder}") from None
+            held.enter_context(
+                only_instance(folder, f"another host is already running on {folder}")
+            )
             self.database = Database(folder / tables.FILE_NAME, tables.SCHEMA, tables.VERSION)
             held.callback(self.database.close)
             self.documents = Documents(folder / "documents")

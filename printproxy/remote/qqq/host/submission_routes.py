@@ -4,7 +4,7 @@ from collections.abc import Callable
 from sqlite3 import Connection, Row
 from typing import TypeVar
 
-from printproxy.remote.jobs import Format
+from printproxy.remote.jobs.job import Format
 from printproxy.remote.qqq.host import devices, intake, jobs, printers
 from printproxy.remote.qqq.host.accounts import Principal
 from printproxy.remote.qqq.host.calls import Call

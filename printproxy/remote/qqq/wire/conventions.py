@@ -8,7 +8,7 @@ from typing import Annotated, Any, Self
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 from pydantic.alias_generators import to_camel
 
-from printproxy.errors import PrintProxyError
+from printproxy.system.errors import PrintProxyError
 
 LEGACY_BASE = "/printing/v1"
 CORE_BASE = "/qqq/v1"

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from printproxy.remote.jobs import Format
+from printproxy.remote.jobs.job import Format
 from printproxy.remote.qqq.wire.conventions import Closed, Id, Name, Wire
 from printproxy.remote.qqq.wire.printers import PrinterMediaSelection, Sha256
 

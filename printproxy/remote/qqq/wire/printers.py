@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from printproxy.remote.jobs import Format
+from printproxy.remote.jobs.job import Format
 from printproxy.remote.qqq.wire.conventions import (
     AgentVersion,
     Closed,
@@ -36,7 +36,7 @@ class PrinterMediaProfile(Wire):
     apply_mode: Literal["DRIVER_DEFAULT"]
 
 
-class Printer(Wire):
+class HostPrinter(Wire):
     printer_id: Id
     name: Name
     driver_name: str = Field(max_length=1024)
@@ -62,7 +62,7 @@ class Printer(Wire):
 
 
 class PrinterInventory(Wire):
-    printers: list[Printer] = Field(max_length=200)
+    printers: list[HostPrinter] = Field(max_length=200)
 
     @model_validator(mode="after")
     def _ids_are_a_set(self) -> Self:
@@ -70,7 +70,7 @@ class PrinterInventory(Wire):
         return self
 
 
-class ManagedPrinter(Printer):
+class ManagedPrinter(HostPrinter):
     enabled: bool
     available: bool = True
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, model_validator
 from pydantic.alias_generators import to_camel
 
-from printproxy.remote.jobs import Format
+from printproxy.remote.jobs.job import Format
 from printproxy.remote.qqq.wire.controls import Capability, DeviceCommandReceipt, DeviceDesiredState
 from printproxy.remote.qqq.wire.conventions import (
     LARGEST_INTEGER,

@@ -1,0 +1,1 @@
+"""What people do to a site, for the command line and the console alike."""

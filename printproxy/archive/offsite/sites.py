@@ -1,0 +1,58 @@
+"""Checks the copies of a chain's shops, each with its own public key."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
+
+from printproxy.archive.ledger.findings import Finding, Report
+from printproxy.archive.offsite.audit import STORE, audit
+from printproxy.archive.offsite.bucket import Bucket
+from printproxy.archive.offsite.history import read_history
+from printproxy.archive.proof import signing
+from printproxy.archive.upkeep.verify import Progress
+from printproxy.settings.offsite import OffsiteKeys
+from printproxy.system import clock
+from printproxy.system.errors import PrintProxyError
+
+
+@dataclass
+class SiteAudit:
+    name: str
+    copied_at: str | None = None  # by the store's clock
+    new_key: str | None = None  # its fingerprint, if the site has moved on from the known one
+    report: Report = field(default_factory=Report)
+
+    def fail(self, problem: str) -> None:
+        self.report.findings.append(Finding(STORE, problem))
+
+
+def audit_sites(
+    access: OffsiteKeys,
+    keys: Mapping[str, signing.PublicKey],
+    progress: Progress,
+    *,
+    quick: bool,
+    everyone: bool,
+) -> list[SiteAudit]:
+    """With `everyone`, a site that is in the bucket and has no key fails too."""
+    root = Bucket(access)
+    sites = [SiteAudit(name) for name in sorted({*keys, *(root.sites() if everyone else ())})]
+    for site in sites:
+        if not (key := keys.get(site.name)):
+            site.fail(f"it cannot be checked without its public key, {site.name}.pem")
+            continue
+        bucket = root.of_site(site.name)
+        try:
+            history = read_history(bucket, (key,), progress=progress)
+            site.report = audit(bucket, history, progress, quick=quick)
+        except PrintProxyError as error:
+            site.fail(str(error))
+            continue
+        if history.keys[-1] != key:
+            site.new_key = signing.fingerprint(history.keys[-1])
+        if history.received:
+            site.copied_at = clock.stamp(history.received)
+            hours = (datetime.now(UTC) - history.received) / timedelta(hours=1)
+            if hours > access.offsite_stale_hours:
+                site.fail(f"the copy is stale: nothing has arrived for {hours:,.0f} hours")
+    return sites

@@ -1,0 +1,102 @@
+"""Checks an export with a public key alone. Nothing is unpacked, and nothing unsigned read."""
+
+import lzma
+import zipfile
+import zlib
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from printproxy.archive.ledger import records
+from printproxy.archive.proof import export_format as form
+from printproxy.archive.proof import signing
+from printproxy.archive.proof.inspection import sha256_of
+from printproxy.archive.proof.signing import ProofError, PublicKey
+
+# Everything that zipfile raises for a garbled, encrypted or exotic member.
+_UNREADABLE = (
+    *(zipfile.BadZipFile, zlib.error, lzma.LZMAError),
+    *(EOFError, OSError, RuntimeError, ValueError, OverflowError),
+)
+
+
+@dataclass
+class ExportCheck:
+    statement: form.Export
+    problems: list[str] = field(default_factory=list)
+    receipts: int = 0
+    pruned: int = 0  # jobs whose files retention had deleted
+    files: int = 0
+
+
+def check_export(path: Path, key: PublicKey) -> ExportCheck:
+    """Raises if it is no export of this site; otherwise lists what differs from what was signed."""
+    with path.open("rb") as file:
+        try:
+            archive = zipfile.ZipFile(file)
+            with archive.open(form.SIGNATURE) as signature:
+                content = signature.read(signing.MAX_STATEMENT_BYTES)
+        except KeyError:
+            raise ProofError(f"{path} has no {form.SIGNATURE}, so it proves nothing") from None
+        except _UNREADABLE:
+            raise ProofError(f"{path} is not a whole zip file: ask for it again") from None
+        statement = signing.read_signed(content, form.Export, f"{form.SIGNATURE} in {path}")
+        if key not in statement.keys:
+            raise ProofError(
+                f"{path} was signed with key {signing.fingerprint(statement.keys[-1])}, not with "
+                f"{signing.fingerprint(key)}: it is from another site, or forged, or older than "
+                "that key"
+            )
+        return _compare(archive, statement)
+
+
+def _compare(archive: zipfile.ZipFile, statement: form.Export) -> ExportCheck:
+    verdict = ExportCheck(statement)
+    names = Counter(member.filename for member in archive.infolist() if not _is_folder(member))
+    faults = {name: _fault(archive, name, sha256) for name, sha256 in statement.files.items()}
+    unjudged = []
+    if not faults[form.INDEX]:
+        with archive.open(form.INDEX) as index:
+            verdict.receipts = sum(1 for _ in index) - 1  # no cell has a line break
+    for printer in statement.printers:
+        if faults[form.ledger_member(printer)]:
+            unjudged.append(form.receipt_member(printer, ""))
+            continue
+        for name, sha256 in _receipt_files(archive, printer, verdict).items():
+            faults[name] = _fault(archive, name, sha256)
+            verdict.files += 1
+    for name, count in names.items():
+        if count > 1:
+            faults[name] = f"is there {count} times"
+        elif name not in faults and name != form.SIGNATURE and not name.startswith(tuple(unjudged)):
+            faults[name] = "was added"
+    verdict.problems = [f"{name} {fault}" for name, fault in faults.items() if fault]
+    return verdict
+
+
+def _receipt_files(archive: zipfile.ZipFile, printer: str, verdict: ExportCheck) -> dict[str, str]:
+    hashes: dict[str, str | None] = {}
+    with archive.open(form.ledger_member(printer)) as ledger:
+        for record in filter(None, map(records.parse, ledger)):
+            verdict.pruned += record.type == "tombstone"
+            hashes |= record.files
+    lost = {damage.path for damage in verdict.statement.damage if damage.printer == printer}
+    return {
+        form.receipt_member(printer, path): sha256
+        for path, sha256 in hashes.items()
+        if sha256 and path.endswith(form.SUFFIXES) and path not in lost
+    }
+
+
+def _fault(archive: zipfile.ZipFile, name: str, sha256: str) -> str | None:
+    try:
+        with archive.open(name) as file:
+            return None if sha256_of(file) == sha256 else "was edited"
+    except KeyError:
+        return "is missing"
+    except _UNREADABLE:
+        return "cannot be read"
+
+
+def _is_folder(member: zipfile.ZipInfo) -> bool:
+    return member.filename.endswith("/") and not member.file_size

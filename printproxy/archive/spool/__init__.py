@@ -1,0 +1,1 @@
+"""Jobs on their way into the ledger."""

@@ -1,0 +1,1 @@
+"""Checking the archive, acknowledging damage, and deleting what is old."""

@@ -1,0 +1,191 @@
+"""Checks every record and every file, with the daemon running or stopped, in constant memory.
+
+What the ledger expects goes into a temporary table on disk. No lock is held while reading; a file
+that looks wrong is looked at again under the lock, after catching up with the ledger.
+"""
+
+import os
+import sqlite3
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+from printproxy.archive.ledger import reader, tail
+from printproxy.archive.ledger.chain import Chain
+from printproxy.archive.ledger.findings import Finding, Report, file_evidence
+from printproxy.archive.ledger.keys import Keyring
+from printproxy.archive.ledger.layout import HEAD, LEDGER, STAGING, Layout, all_layouts
+from printproxy.archive.ledger.records import Fields, Record
+from printproxy.archive.ledger.store import STAGED_NAME, Store
+from printproxy.archive.ledger.writer import HEAD_DRAFT
+from printproxy.settings import Settings
+from printproxy.system import disk
+
+# Called now and then with a stage's name, how much of it is done, and its total.
+Progress = Callable[[str, int, int], object]
+BATCH = 512
+NOT_OURS = frozenset({"lost+found"})
+
+
+def verify(settings: Settings, keyring: Keyring, progress: Progress = lambda *_: None) -> Report:
+    report = Report()
+    present = os.listdir(settings.data_dir) if settings.data_dir.exists() else []
+    names = {layout.name for layout in all_layouts(settings)}
+    for name in sorted(names.union(present) - NOT_OURS):
+        layout = Layout.of(settings, name)
+        if name in present and (layout.data.is_symlink() or not layout.data.is_dir()):
+            report.findings.append(Finding("", "is not in any ledger", path=name))
+        else:
+            verify_ledger(layout, keyring, report, progress)
+    return report
+
+
+def verify_ledger(
+    layout: Layout, keyring: Keyring, report: Report, progress: Progress = lambda *_: None
+) -> None:
+    with closing(sqlite3.connect("")) as scratch:
+        _Audit(layout, keyring, report, progress, scratch).run()
+
+
+class _Audit:
+    def __init__(
+        self,
+        layout: Layout,
+        keyring: Keyring,
+        report: Report,
+        progress: Progress,
+        scratch: sqlite3.Connection,
+    ) -> None:
+        self._layout, self._keyring, self._report = layout, keyring, report
+        self._progress, self._db, self._root = progress, scratch, f"{layout.data}/"
+        self._offset, self._chain = 0, Chain(layout.name, keyring)
+        self._still = Store(layout, keyring).still
+        self._findings: list[Finding] = []
+        self._acknowledged: dict[str, Fields] = {}
+        scratch.execute("PRAGMA journal_mode = OFF")
+        scratch.execute("CREATE TABLE file (path PRIMARY KEY, sha256, deleted) WITHOUT ROWID")
+
+    def run(self) -> None:
+        try:
+            with self._still():
+                end = tail.inspect(self._layout, self._keyring)
+            self._findings += [self._finding(fault) for fault in end.faults]
+            self._read_ledger(end.size)
+        except PermissionError:
+            raise
+        except OSError as error:
+            problem = f"the ledger cannot be read: {error.strerror}"
+            self._report.findings.append(self._finding(problem))
+            return
+        suspects = dict.fromkeys([*self._not_as_recorded(), *self._not_recorded()])
+        for path in suspects:
+            with self._still():
+                self._read_ledger(tail.inspect(self._layout, self._keyring).size)
+                self._judge(path)
+        self._report.ledgers += bool(self._offset)
+        self._report.findings += [
+            replace(finding, acknowledged=self._acknowledged.get(finding.fingerprint))
+            for finding in self._findings
+        ]
+
+    def _read_ledger(self, end: int) -> None:
+        rows: list[tuple[str, str | None]] = []
+        for offset, line in reader.lines(self._layout.ledger, self._offset):
+            if offset >= end:
+                break
+            self._offset = offset + len(line)
+            if record := self._check_line(line):
+                rows += record.files.items()
+            if len(rows) >= BATCH:
+                self._expect(rows)
+                self._progress(f"{self._layout.name}: ledger", self._offset, end)
+        self._expect(rows)
+
+    def _expect(self, rows: list[tuple[str, str | None]]) -> None:
+        self._db.executemany(
+            "INSERT INTO file VALUES (?1, ?2, ?2 IS NULL) ON CONFLICT (path)"
+            " DO UPDATE SET sha256 = coalesce(?2, sha256), deleted = ?2 IS NULL",
+            rows,
+        )
+        rows.clear()
+
+    def _check_line(self, line: bytes) -> Record | None:
+        record, finding = self._chain.check(line)
+        if finding:
+            self._findings.append(finding)
+            # Only a later repair counts, or forged history could excuse its own seams.
+            self._acknowledged.pop(finding.fingerprint, None)
+        if record:
+            if record.type == "repair":
+                note = {key: record.fields[key] for key in ("at", "operator", "reason")}
+                self._acknowledged |= dict.fromkeys(record.fields["findings"], note)
+            self._report.records += 1
+            self._report.jobs += record.type == "job"
+        return record
+
+    def _not_as_recorded(self) -> Iterator[str]:
+        (total,) = self._db.execute("SELECT count(*) FROM file WHERE NOT deleted").fetchone()
+        self._report.files += total
+        expected = self._db.execute("SELECT path, sha256 FROM file WHERE NOT deleted")
+        for done, (path, sha256) in enumerate(expected):
+            if disk.sha256_if_readable(self._root + path) != sha256:
+                yield path
+            if not done % BATCH:
+                self._progress(f"{self._layout.name}: files", done, total)
+
+    def _not_recorded(self) -> Iterator[str]:
+        known = "SELECT 1 FROM file WHERE path = ? AND NOT deleted"
+        for path in _walk(self._root, ""):
+            if not (self._db.execute(known, (_as_text(path),)).fetchone() or _is_our_own(path)):
+                yield path
+
+    def _judge(self, path: str) -> None:
+        query = "SELECT sha256, deleted FROM file WHERE path = ?"
+        recorded, deleted = self._db.execute(query, (_as_text(path),)).fetchone() or (None, True)
+        exists, actual = (
+            os.path.lexists(self._root + path),
+            disk.sha256_if_readable(self._root + path),
+        )
+        if (actual and actual == recorded) or (deleted and not exists):
+            return
+        if not deleted and recorded in map(disk.sha256_if_readable, self._layout.staging.glob("*")):
+            return  # recorded, and a crash came before the rename
+        if deleted:
+            problem = "is not in the ledger"
+        elif not exists:
+            problem = "is missing"
+        else:
+            problem = "was altered" if actual else "cannot be read as a plain file"
+        job_id = Path(path).name.rpartition("_")[2].partition(".")[0] if recorded else None
+        evidence = file_evidence(recorded, exists, actual)
+        self._findings.append(Finding(self._layout.name, problem, job_id, path, evidence))
+
+    def _finding(self, problem: str) -> Finding:
+        return Finding(self._layout.name, problem, evidence=problem)
+
+
+def _walk(root: str, folder: str) -> Iterator[str]:
+    """Everything but real folders, without following links."""
+    try:
+        entries = os.scandir(root + folder)
+    except FileNotFoundError:
+        return
+    with entries:
+        for entry in entries:
+            if entry.is_dir(follow_symlinks=False):
+                yield from _walk(root, f"{folder}{entry.name}/")
+            else:
+                yield folder + entry.name
+
+
+def _is_our_own(path: str) -> bool:
+    folder, _, name = path.rpartition("/")
+    if folder == STAGING:
+        return name == HEAD_DRAFT or STAGED_NAME.fullmatch(name) is not None
+    return path in (LEDGER, HEAD)
+
+
+def _as_text(path: str) -> str:
+    """A planted name need not be valid UTF-8."""
+    return path if path.isascii() else ascii(path)

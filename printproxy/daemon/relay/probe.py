@@ -1,0 +1,179 @@
+"""Asks the printer how it is, between turns, so that its trouble is seen when no till asks.
+
+A probe must do no harm. It gives way to a till at once, and a printer that ignores it, or refuses
+connections after it, is asked less.
+"""
+
+import asyncio
+import time
+from collections.abc import Callable
+
+from printproxy.daemon.relay import rules
+from printproxy.daemon.relay.context import RouteContext
+from printproxy.daemon.relay.dialer import RECOVERY_SECONDS
+from printproxy.daemon.relay.link import Link
+from printproxy.printers.escpos import requests
+from printproxy.printers.escpos.health import Condition
+
+NEVER = float("inf")
+ANSWER_SECONDS, NEXT_ANSWER_SECONDS, BRIEF_TAIL = 1.0, 0.3, 0.02
+# While it is away; and while it holds tickets that a restart would lose.
+RETRY_SECONDS, WATCH_SECONDS = 0.25, 1.0
+# A second connection this soon after a probe shows whether probes shut the printer.
+SECOND_TRY_SECONDS, MOST_REFUSALS, SLOWER = 0.25, 2, 30
+# A refusal from a printer that was there all along means that a till prints to it directly.
+BRIEF_REFUSAL_SECONDS, SHARED_SECONDS = 30, 3600
+NOT_READING_AFTER, LONGEST_WATCH = 2.0, 300
+
+
+class Prober:
+    def __init__(self, context: RouteContext, is_wanted: Callable[[], bool]) -> None:
+        self.requested: list[asyncio.Future[float | None]] = []  # for the seconds to its answer
+        self._context, self._is_wanted = context, is_wanted
+        self._printer, self._dialer = context.printer, context.dialer
+        self._last = self._shared_until = -NEVER
+        self._last_was_a_probe = False
+        self._refused_at = -NEVER
+
+    def due_at(self) -> float:
+        printer, dialer, interval = (
+            self._printer,
+            self._dialer,
+            self._context.settings.probe_interval,
+        )
+        if self.requested:
+            return -NEVER
+        if printer.reachable is False:
+            return dialer.failed_at + RETRY_SECONDS
+        if not interval:
+            return NEVER
+        if self._second_try_is_due:
+            return dialer.closed_at + SECOND_TRY_SECONDS
+        last = self._last if self._asks else max(self._last, dialer.closed_at)
+        due = last + interval * (SLOWER if self._does_harm else 1)
+        if self._asks and printer.in_memory and not self._does_harm:
+            printed = (at for at in printer.in_memory.values() if at > self._last)
+            due = min(due, *printed, self._last + WATCH_SECONDS if printer.stoppage else NEVER)
+        return max(due, dialer.closed_at + RECOVERY_SECONDS) if printer.habits.refusals else due
+
+    def wants_a_held_printer(self, would_be_noticed: bool) -> bool:
+        """Unless what its till hears is as good. An open connection shows that it is there."""
+        if self.requested:
+            return True
+        printer, settings, now = self._printer, self._context.settings, time.monotonic()
+        is_harmless = settings.busy_wait and not (would_be_noticed or printer.habits.refusals)
+        if not (settings.probe_interval and printer.habits.answers and is_harmless):
+            return False
+        if any(self._last < at <= now for at in printer.in_memory.values()):
+            return True
+        paper = printer.health.get(Condition.PAPER_LOW)
+        return now - max(self._last, paper.at if paper else -NEVER) >= settings.probe_interval
+
+    def connected(self, link: Link | None) -> None:
+        """Learn from each attempt to connect, whoever it was for."""
+        printer, dialer, now = self._printer, self._dialer, time.monotonic()
+        was_refused = dialer.refused_at > max(dialer.closed_at, self._refused_at)
+        self._refused_at = dialer.refused_at
+        if self._second_try_is_due and now - dialer.closed_at >= SECOND_TRY_SECONDS:
+            if was_refused or link:
+                printer.habits.refusals = (printer.habits.refusals or 0) + 1 if was_refused else 0
+        elif link and not printer.habits.answers and printer.habits.refusals == 0:
+            was_busy = dialer.refused_at > dialer.closed_at + RETRY_SECONDS * 4
+            if was_busy and now - dialer.closed_at < BRIEF_REFUSAL_SECONDS:
+                self._shared_until = now + SHARED_SECONDS
+        self._last_was_a_probe = False
+        if link and not (printer.habits.sends_fin or (printer.habits.answers and self._asks)):
+            printer.is_reading()  # nothing else would ever show that it reads again
+        if not link:
+            self._last = now
+            self._report(None)
+
+    def note_unanswered_fin(self, link: Link) -> None:
+        """If the next probe goes unanswered too, the printer stopped in this turn."""
+        if link.awaits_fin and self._printer.habits.sends_fin:
+            now = time.monotonic()
+            self._printer.owes_answer(now - link.quiet_for(now))
+
+    async def probe(self, link: Link) -> None:
+        self._last, took = time.monotonic(), None
+        listening = asyncio.create_task(link.listen())
+        try:
+            if self._asks or (self.requested and self._context.is_escpos):
+                took = await self._ask(link)
+            self._report(took)
+            # Closing over a late reply would be a reset, which some printers take badly.
+            is_owed = link.conversation.unanswered_for(time.monotonic()) is not None
+            tail = rules.CUT_TAIL if is_owed else BRIEF_TAIL
+            link.peer.half_close()
+            await link.tail(lambda elapsed, _: tail - elapsed)
+            habits = self._printer.habits
+            if took is None and (habits.sends_fin or (habits.answers and is_owed)):
+                await self.watch(link)
+        finally:
+            listening.cancel()
+        self._last_was_a_probe = True
+
+    async def watch(self, link: Link) -> None:
+        """Stay until the printer gets round to this connection. More would fill its backlog."""
+        began = time.monotonic()
+        while not (link.has_ended or link.peer.lost or link.conversation.reply):
+            now = time.monotonic()
+            if link.peer.has_unacknowledged:  # then it is out of range, which says nothing of paper
+                began = now
+            else:
+                self._printer.owes_answer(now - link.quiet_for(now))
+            if self._is_wanted() or self.requested or now - began >= LONGEST_WATCH:
+                return
+            if now - began >= NOT_READING_AFTER and not link.peer.silent_for:
+                self._printer.stopped_reading(self._printer.owes_since or began)
+            await link.wait()
+        if link.peer.lost:
+            self._printer.may_have_restarted()
+        self._printer.is_reading()
+        if time.monotonic() - began >= NOT_READING_AFTER:
+            self._last = -NEVER  # it is reading again, and may be ready
+
+    @property
+    def _asks(self) -> bool:
+        is_allowed = self._context.is_escpos and bool(self._context.settings.probe_interval)
+        return is_allowed and self._printer.habits.may_be_asked
+
+    @property
+    def _does_harm(self) -> bool:
+        is_shut_by_probes = (self._printer.habits.refusals or 0) >= MOST_REFUSALS
+        return is_shut_by_probes or time.monotonic() < self._shared_until
+
+    @property
+    def _second_try_is_due(self) -> bool:
+        return self._last_was_a_probe and self._printer.habits.refusals != 0
+
+    async def _ask(self, link: Link) -> float | None:
+        """One request at a time, since a single status byte does not say what it answers."""
+        began = time.monotonic()
+        if not await self._answers(link, requests.ASK_ONLINE, ANSWER_SECONDS):
+            self._printer.habits.unanswered += not (self._is_wanted() or link.peer.silent_for)
+            return None
+        took = time.monotonic() - began
+        for request in (requests.ASK_PAPER, requests.ASK_CAUSE, requests.ASK_ERROR):
+            error = self._printer.health.get(Condition.ERROR)
+            if request == requests.ASK_ERROR and not (error and error.present):
+                break
+            if self._is_wanted() or not await self._answers(link, request, NEXT_ANSWER_SECONDS):
+                break
+        return took
+
+    async def _answers(self, link: Link, request: bytes, seconds: float) -> bool:
+        deadline = time.monotonic() + seconds
+        link.about_to_send(request)
+        link.peer.send_now(request)
+        while not link.conversation.has_real_time_answer:
+            if link.has_ended or self._is_wanted() or time.monotonic() >= deadline:
+                return False
+            await link.wait()
+        return True
+
+    def _report(self, took: float | None) -> None:
+        requested, self.requested = self.requested, []
+        for request in requested:
+            if not request.done():
+                request.set_result(took)

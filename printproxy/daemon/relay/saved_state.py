@@ -1,0 +1,81 @@
+"""Carries what is known of a device over a restart, in a file in its printer's spool folder.
+
+It is never flushed by itself. Losing it costs only what the next probes learn again, and the alert
+for a ticket that was in the memory of a printer without paper, or of which it had only a part.
+"""
+
+import json
+import time
+from contextlib import suppress
+from dataclasses import asdict
+from pathlib import Path
+
+from printproxy.printers.device import MOST_UNANSWERED, DeviceState, Habits, Unfinished
+from printproxy.printers.escpos.health import Condition, Reading
+from printproxy.system import disk
+
+NAME, FORMAT = "printer.json", 1
+
+
+def summary(state: DeviceState) -> object:
+    """It differs whenever the state is worth saving again."""
+    conditions = {name: reading.present for name, reading in state.health.items()}
+    return (
+        asdict(state.habits),
+        conditions,
+        list(state.in_memory),
+        state.reachable,
+        state.not_reading_since,
+        frozenset(state.open_ports),
+        state.unfinished,
+    )
+
+
+def encode(state: DeviceState, device: str) -> bytes:
+    to_wall = time.time() - time.monotonic()
+    stored = {
+        "v": FORMAT,
+        "device": device,
+        "habits": asdict(state.habits),
+        "seen_at": state.seen_at + to_wall,
+        "health": {
+            name: [reading.present, reading.at + to_wall, reading.detail]
+            for name, reading in state.health.items()
+        },
+        "in_memory": {job_id: due + to_wall for job_id, due in state.in_memory.items()},
+        "not_reading_since": state.not_reading_since and state.not_reading_since + to_wall,
+        "open_ports": sorted(state.open_ports),
+        "unfinished": state.unfinished and asdict(state.unfinished),
+    }
+    return json.dumps(stored).encode()
+
+
+def save(spool: Path, encoded: bytes) -> None:
+    with suppress(OSError):
+        disk.replace(spool / NAME, encoded, durable=False)
+
+
+def load(spool: Path, device: str) -> DeviceState:
+    state = DeviceState(-float(1 << 40))  # with no file, it has never been seen
+    with suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
+        stored = json.loads(disk.read_file(spool / NAME))
+        if stored["v"] == FORMAT:
+            state.seen_at = monotonic_of(stored["seen_at"])  # held tickets go to a replacement too
+        if stored["v"] == FORMAT and stored["device"] == device:
+            state.habits = Habits(**stored["habits"])
+            # It may have been too busy to answer, so each start gives it one more chance.
+            state.habits.unanswered = min(state.habits.unanswered, MOST_UNANSWERED - 1)
+            state.health = {
+                Condition(name): Reading(present, monotonic_of(at), detail)
+                for name, (present, at, detail) in stored["health"].items()
+            }
+            state.in_memory = {job: monotonic_of(due) for job, due in stored["in_memory"].items()}
+            if since := stored["not_reading_since"]:
+                state.not_reading_since = monotonic_of(since)
+            state.open_ports = set(stored["open_ports"])
+            state.unfinished = stored["unfinished"] and Unfinished(**stored["unfinished"])
+    return state
+
+
+def monotonic_of(wall_time: float) -> float:
+    return time.monotonic() - max(time.time() - wall_time, 0)

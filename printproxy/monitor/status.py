@@ -1,0 +1,234 @@
+"""How the site is doing, put together from the daemon, the ledgers and the disk."""
+
+from dataclasses import dataclass, field
+
+from printproxy.archive.ledger.job import DUPLEX, Job, State
+from printproxy.archive.ledger.keys import Keyring
+from printproxy.archive.ledger.layout import Layout, all_layouts
+from printproxy.archive.ledger.open_jobs import OpenJobs
+from printproxy.archive.ledger.records import Fields
+from printproxy.archive.ledger.store import Store
+from printproxy.archive.offsite.progress import offsite_problem
+from printproxy.archive.storage import free_megabytes, read_only_folders
+from printproxy.archive.upkeep import verdict
+from printproxy.daemon.control.client import daemon_status
+from printproxy.printers.escpos.health import WORDING, Condition
+from printproxy.settings import ProxyConfig, Settings
+from printproxy.system import clock
+from printproxy.system.addresses import missing
+from printproxy.system.ages import ago, duration
+from printproxy.system.errors import PrintProxyError
+from printproxy.system.terminal import counted
+
+NEVER_PRINTED = (State.DUPLEX_ABORTED, State.FAILED_BEFORE_SEND)
+WAITING_ALERT_SECONDS = 20
+
+
+@dataclass(frozen=True)
+class Problem:
+    key: str  # the same for as long as the problem lasts
+    kind: str
+    message: str
+    printer: str | None = None  # its archive's name
+    job_id: str | None = None
+
+    @classmethod
+    def of(cls, kind: str, message: str, printer: str | None = None) -> "Problem":
+        return cls(f"{kind}:{printer}" if printer else kind, kind, message, printer)
+
+
+@dataclass(frozen=True)
+class RouteStatus:
+    route: ProxyConfig
+    live: Fields | None  # the daemon's report, if it is running this route
+    queued: int
+    has_address: bool = True
+
+    @property
+    def health(self) -> dict[str, Fields]:
+        """What the printer has said since it was last switched on, by condition."""
+        return dict((self.live or {}).get("health", {}))
+
+    @property
+    def troubles(self) -> list[Condition]:
+        """Gravest first."""
+        return [Condition(name) for name in (self.live or {}).get("troubles", ())]
+
+    @property
+    def waiting(self) -> int:
+        """Tickets that the printer has yet to take, whether or not they are in the ledger."""
+        return max(self.queued, int((self.live or {}).get("waiting", 0)))
+
+    @property
+    def is_stuck(self) -> bool:
+        live = self.live or {}
+        in_printer_for = live.get("not_reading_for", 0) if live.get("in_printer") else 0
+        return bool(max(live.get("longest_wait", 0), in_printer_for) >= WAITING_ALERT_SECONDS)
+
+    @property
+    def state(self) -> str:
+        if not self.live or "failure" in self.live:
+            return "stopped"
+        if not self.has_address:
+            return "no address"
+        if self.live["reachable"] is False:
+            return "unreachable"
+        if not self.live["listening"]:
+            return "refusing"
+        if grave := [each for each in self.troubles if each is not Condition.PAPER_LOW]:
+            return WORDING[grave[0]]
+        if self.is_stuck:
+            return "tickets waiting"
+        if self.live["stalled"]:
+            return "not reading"
+        return "printing" if self.live["delivering"] else "ready"
+
+    @property
+    def paper(self) -> str:
+        out, low = (self.health.get(each) for each in (Condition.PAPER_OUT, Condition.PAPER_LOW))
+        if out and out["present"]:
+            return f"out ({ago(out['age'])})"
+        if low and low["present"]:
+            return f"low ({ago(low['age'])})"
+        return f"ok ({ago(out['age'])})" if out else "not reported"
+
+    def to_fields(self) -> Fields:
+        route = self.route
+        return {
+            "route": route.id,
+            "name": route.name,
+            "listen": str(route.listen),
+            "printer": str(route.printer),
+            "archive": route.archive_name,
+            "state": self.state,
+            "paper": self.paper,
+            "health": self.health,
+            "queued": self.queued,
+            **(self.live or {}),
+            "waiting": self.waiting,
+        }
+
+
+@dataclass
+class SiteStatus:
+    daemon: Fields | None
+    free_mb: int
+    verified: verdict.Verdict | None
+    routes: list[RouteStatus] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+
+
+def site_status(settings: Settings, keyring: Keyring) -> SiteStatus:
+    try:
+        daemon, absence = daemon_status(settings), "printproxy is not running: nothing can print"
+    except PrintProxyError as silence:
+        daemon, absence = None, str(silence)
+    status = SiteStatus(daemon, free_megabytes(settings), verdict.latest(settings))
+    problems = status.problems
+    if not daemon:
+        problems.append(Problem.of("stopped", absence))
+
+    configured = {route.archive_name: route for route in settings.proxy_configs}
+    absent = missing(route.listen.ip for route in configured.values())
+    tickets = []
+    for name in dict.fromkeys([*configured, *(layout.name for layout in all_layouts(settings))]):
+        unsettled = OpenJobs(Store(Layout.of(settings, name), keyring)).refresh()
+        unsettled.save()
+        label, queued = settings.printer_label(name), len(unsettled.queue)
+        if route := configured.get(name):
+            live = daemon["routes"].get(route.id) if daemon else None
+            status.routes.append(RouteStatus(route, live, queued, route.listen.ip not in absent))
+            problems += _route_problems(settings, status.routes[-1]) if daemon else []
+        stranded = [
+            job
+            for job in unsettled.queue
+            if not route or (settings.delivery_mode == DUPLEX and job.delivery_mode != DUPLEX)
+        ]
+        if stranded:
+            why = "DELIVERY_MODE is not store_forward" if route else "it is no longer configured"
+            message = f"{label}: {counted(len(stranded), 'queued job')} cannot be sent, since {why}"
+            problems.append(Problem.of("orphaned_queue", message, name))
+        tickets += [_ticket_problem(name, label, job) for job in unsettled.alerts]
+    problems += _archive_problems(settings, status) + tickets
+    return status
+
+
+def _archive_problems(settings: Settings, status: SiteStatus) -> list[Problem]:
+    found = {}
+    if folders := read_only_folders(settings):
+        found["storage"] = f"the disk of {folders[0]} is read-only, so no job can be stored"
+    if status.free_mb < settings.min_free_disk_mb:
+        found["low_disk"] = f"the disk has {status.free_mb} MB free: text and PDF copies are paused"
+    if (verified := status.verified) and verified.problems:
+        found["verification"] = (
+            f"the archive failed its check of {clock.local(verified.at)}, with "
+            f"{counted(verified.problems, 'problem')}: see `printproxyctl verify`"
+        )
+    if stale := offsite_problem(settings):
+        found["offsite"] = stale
+    return [Problem.of(kind, message) for kind, message in found.items()]
+
+
+def _route_problems(settings: Settings, status: RouteStatus) -> list[Problem]:
+    route = status.route
+    live = status.live or {
+        "failure": "it was added after the service started; run `sudo printproxy-install`"
+    }
+    found = {}
+    if failure := live.get("failure"):
+        found["route_failed"] = f"the route is down: {failure}"
+    if not status.has_address:
+        found["address_missing"] = (
+            f"this machine does not have the address {route.listen.ip}, so tills cannot reach it: "
+            "see `systemctl status printproxy-network`"
+        )
+    if live.get("reachable") is False:
+        since = clock.local(live["reachable_since"])
+        found["unreachable"] = (
+            f"{route.printer} is unreachable since {since} ({live['printer_error']})"
+            + _what_is_held(settings, status.waiting)
+        )
+    elif status.is_stuck:
+        found["waiting"] = _what_waits(live)
+    for condition in status.troubles:
+        reading = status.health[condition]
+        detail = reading["detail"] and f" ({reading['detail']})"
+        found[condition.value] = f"{WORDING[condition]}{detail}, reported {ago(reading['age'])}"
+    if fault := live.get("storage_fault"):
+        found["storage"] = f"jobs cannot be stored ({fault}), so tills are refused"
+    if delay := live.get("archive_delay"):
+        found["archive_delayed"] = f"jobs are waiting in the spool: {delay}"
+    return [
+        Problem.of(kind, f"{route.name}: {message}", route.archive_name)
+        for kind, message in found.items()
+    ]
+
+
+def _what_is_held(settings: Settings, count: int) -> str:
+    if not count:
+        return ""
+    limit = f" within {duration(settings.busy_wait)}" if settings.delivery_mode == DUPLEX else ""
+    return f". Do not reprint: {counted(count, 'held ticket')} will print if it is back{limit}"
+
+
+def _what_waits(live: Fields) -> str:
+    seconds = max(live["longest_wait"], live["not_reading_for"])
+    is_stopped = live["not_reading_for"] or set(live["troubles"]) - {Condition.PAPER_LOW}
+    until = "the printer goes on: check its paper and cover" if is_stopped else "it is free"
+    cause = "" if is_stopped else " behind a till that is using the printer"
+    return (
+        f"{counted(live['waiting'] + live['in_printer'], 'ticket')} waiting{cause} for up to "
+        f"{duration(seconds)}. Do not reprint: printing resumes when {until}"
+    )
+
+
+def _ticket_problem(name: str, label: str, job: Job) -> Problem:
+    stranded = job.state in NEVER_PRINTED or job.forwarded_bytes == 0
+    kind, doubt = ("stranded", "was not") if stranded else ("uncertain", "may not have been")
+    message = (
+        f"{label}: job {job.job_id} of {clock.local(job.started_at)} {doubt} printed "
+        f"({job.state}, {job.error or job.boundary_reason})"
+    )
+    if stranded:
+        message += ". It is not held: reprint it if it is still needed"
+    return Problem(f"ticket:{job.job_id}", kind, message, name, job.job_id)

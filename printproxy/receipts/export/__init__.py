@@ -1,0 +1,1 @@
+"""Writes a period's receipts as a signed zip."""

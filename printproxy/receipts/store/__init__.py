@@ -1,0 +1,1 @@
+"""Receipts and drawer openings in SQLite, which the ledgers can always rebuild."""

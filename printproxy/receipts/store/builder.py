@@ -1,0 +1,255 @@
+"""Brings the receipt store up to date with a ledger, a batch at a time.
+
+It needs no key, so that the console can do it. Whoever has one checks what the store returns.
+"""
+
+import time
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from itertools import count
+
+from printproxy.archive.ledger.events import JobDeleted, JobEvent, JobRendered, JobSealed
+from printproxy.archive.ledger.follower import Follower
+from printproxy.archive.ledger.job import DUPLEX, STORE_FORWARD, Job, State
+from printproxy.archive.ledger.layout import RAW, Layout
+from printproxy.archive.ledger.listing import Entry
+from printproxy.printers.escpos.requests import only_requests
+from printproxy.receipts.search import words
+from printproxy.receipts.store.pictures import JobPictures
+from printproxy.receipts.store.reading import Reader
+from printproxy.receipts.store.receipt import Kind, Lack, Row, Span, Unfinished
+from printproxy.receipts.store.tables import LedgerState, OutdatedError, Tables, Terms, facet
+from printproxy.receipts.store.task import PackedModes, SplitResult, SplitTask, blobs_in
+from printproxy.settings import Settings
+from printproxy.system.workers import TaskFailedError, Worker
+
+BATCH_SECONDS, MAX_TEXT = 0.5, 1 << 20
+# A receipt is interpreted from its start with each job that adds to it, so it has limits.
+MOST_SPANS, MOST_BYTES = 64, 16 << 20
+LATE = timedelta(seconds=30)
+MOST_OPENINGS = 100  # in one job
+
+
+class Builder:
+    """For one transaction, which ends with `finish`."""
+
+    def __init__(self, settings: Settings, tables: Tables, worker: Worker) -> None:
+        self._settings, self._tables, self._worker = settings, tables, worker
+        self._reader = Reader(settings, None, tables)
+        self._changed: set[int] = set()
+        self._wiped: set[int] = set()
+        self._deadline, self._has_asked = time.monotonic() + BATCH_SECONDS, False
+
+    def read_ledger(self, layout: Layout, state: LedgerState) -> bool:
+        """One batch. False if there was nothing new."""
+        ledger = Follower(layout, None, state.cursor)
+        if ledger.start_over_if_cut():
+            raise OutdatedError
+        ledger.markers, began_at = (b'"job_id"',), state.cursor
+        for event in ledger.read():
+            if isinstance(event, JobSealed):
+                state = self._take_job(layout, event, state)
+            elif isinstance(event, JobEvent):
+                self._take_news(layout, event)
+            if time.monotonic() > self._deadline:
+                break
+        if has_moved := ledger.cursor != began_at:
+            self._tables.advance(layout.name, state.model_copy(update={"cursor": ledger.cursor}))
+        return has_moved
+
+    def read_again(self, row: Row) -> None:
+        """With today's settings, or once its damaged files are back."""
+        receipt = self._reader.receipt(row)
+        if not receipt or (data := receipt.raw()) is None:
+            return
+        task = SplitTask(options=self._settings.render_options(row.archive), modes=row.modes)
+        if not (found := self._split(task, data, b"", row.at)):
+            return
+        if row.paper:
+            paper = next((piece.paper for piece in found.pieces if piece.paper), row.paper)
+            self._put(row.model_copy(update={"paper": paper}))
+        elif any(piece.paper for piece in found.pieces):
+            self._add_pieces(row.archive, receipt.main.job, found, [], replacing=row)
+        else:
+            self._put(row.model_copy(update={"lack": Lack.NONE}))
+
+    def finish(self) -> None:
+        """Index what has changed."""
+        pictures: dict[str, JobPictures] = {}
+        terms: dict[int, Terms] = {}
+        for place in self._changed:
+            receipt = self._reader.receipt(self._tables.row(place))
+            if not (receipt and (row := receipt.row).is_listed):
+                continue
+            if row.paper and row.paper.images:
+                job_id = receipt.main.job.job_id
+                if job_id not in pictures:
+                    pictures[job_id] = JobPictures(receipt.main, self._reader.listed_in(job_id))
+                self._tables.put(row := pictures[job_id].read_into(row))
+            facets = " ".join(map(facet, (row.kind, row.archive, receipt.leading.job.state)))
+            terms[place] = (*words.searchable(row.searchable[:MAX_TEXT]), facets)
+        self._tables.index(terms, self._wiped)
+        if self._wiped:
+            self._tables.wipe_blobs(unused_after=min(self._wiped))
+
+    def _take_job(self, layout: Layout, sealed: JobSealed, state: LedgerState) -> LedgerState:
+        job, entry = sealed.job, Entry.of(layout, [sealed])
+        begun = self._tables.unfinished_in(job.session_id) if job.part else None
+        is_poll = not job.stem and only_requests(bytes.fromhex(job.inline_hex or ""))
+        if is_poll and not (begun and begun.unfinished and begun.unfinished.is_inside_command):
+            return state
+        if not entry or self._tables.job(job.job_id):
+            return state  # a copied record, which `verify` reports
+        self._tables.put_job(job.job_id, layout.name, [sealed.offset])
+        self._reader.entries[job.job_id] = entry
+
+        is_ours = job.delivery_mode in (DUPLEX, STORE_FORWARD)  # and not a document for CUPS
+        data = entry.intact(RAW) if is_ours else None
+        found = None if data is None else self._split_job(layout, job, data, begun, state)
+        if begun and not (found and found.continued):
+            self._close(begun)
+        if not found:
+            if job.stem:
+                lack = Lack.DAMAGED if is_ours and data is None else Lack.NONE
+                whole = [Span(job.job_id, 0, job.client_bytes)]
+                self._put(self._new_row(layout.name, job, 1, whole, modes=state.modes, lack=lack))
+            return state
+        earlier = begun if found.continued else None
+        self._add_pieces(layout.name, job, found, earlier.spans if earlier else [], earlier)
+        self._add_openings(layout.name, sealed, found)
+        if job.state is State.DUPLEX_ABORTED:
+            return state
+        return LedgerState(
+            modes=found.modes, session_id=job.session_id, device=job.printer_endpoint
+        )
+
+    def _take_news(self, layout: Layout, event: JobEvent) -> None:
+        entry = self._reader.entry(event.job_id)
+        if not entry or entry.layout.name != layout.name:
+            return
+        entry.apply(event)
+        self._tables.put_job(event.job_id, layout.name, [one.offset for one in entry.history])
+        for row in self._tables.of_job(event.job_id):
+            if isinstance(event, JobDeleted):
+                gone: dict[str, object] = {
+                    "paper": None,
+                    "read_in_pictures": [],
+                    "modes": PackedModes(),
+                }
+                self._put(row.model_copy(update={**gone, "unfinished": None, "lack": Lack.NONE}))
+                self._wiped.add(row.place)
+            elif not isinstance(event, JobRendered):
+                self._changed.add(row.place)
+            elif event.job_seq is None and row.paper:
+                self.read_again(row)
+            elif row.paper and row.paper.images:
+                self._changed.add(row.place)
+
+    def _split_job(
+        self, layout: Layout, job: Job, data: bytes, begun: Row | None, state: LedgerState
+    ) -> SplitResult | None:
+        receipt = self._reader.receipt(begun)
+        earlier = receipt.raw() if receipt and len(receipt.entries) < MOST_SPANS else None
+        if not earlier or len(earlier) > MOST_BYTES:
+            begun, earlier = None, b""
+        since = begun.unfinished.since if begun and begun.unfinished else job.started_at
+        task = SplitTask(
+            options=self._settings.render_options(layout.name),
+            modes=state.modes,
+            new_connection=state.session_id != job.session_id or bool(job.after_restart),
+            after_restart=job.after_restart or state.device not in (None, job.printer_endpoint),
+            modes_hex=job.modes_hex or "",
+            begun_in=begun.modes if begun else None,
+            late=datetime.fromisoformat(job.started_at) - datetime.fromisoformat(since) > LATE,
+        )
+        return self._split(task, data, earlier, job.started_at)
+
+    def _split(self, task: SplitTask, data: bytes, begun: bytes, at: str) -> SplitResult | None:
+        """None if these bytes are more than a worker can take."""
+        blobs = self._tables.blobs(task.modes, task.begun_in or PackedModes())
+        request = {"command": "split", "task": task.model_dump(), "blobs": [*blobs]}
+        try:
+            answer = self._worker.ask(request, [data, begun, *blobs.values()])
+            if not self._has_asked:  # the worker's start would leave no time for a second job
+                self._deadline, self._has_asked = time.monotonic() + BATCH_SECONDS, True
+            self._tables.put_blobs(blobs_in(answer), at)
+            return SplitResult.model_validate(answer.fields["result"])
+        except (TaskFailedError, ValueError, KeyError):
+            return None
+
+    def _add_pieces(
+        self, archive: str, job: Job, found: SplitResult, earlier: list[Span], replacing: Row | None
+    ) -> None:
+        """The first piece takes the place of `replacing`: a receipt begun earlier, or unread."""
+        stream = [*earlier, Span(job.job_id, 0, job.client_bytes)]
+        numbers = count(2 if replacing and not earlier else 1)
+        may_go_on = found.can_go_on and job.boundary_reason != "connection_close"
+        for piece in found.pieces:
+            is_unfinished = may_go_on and not piece.is_cut
+            if not (piece.paper or (is_unfinished and found.is_inside_command)):
+                continue
+            unfinished = Unfinished(
+                session_id=job.session_id,
+                since=job.ended_at or job.started_at,
+                is_inside_command=found.is_inside_command,
+            )
+            facts = {
+                "modes": piece.modes,
+                "paper": piece.paper,
+                "is_listed": piece.paper is not None,
+                "is_cut": piece.is_cut,
+                "unfinished": unfinished if is_unfinished else None,
+                "lack": Lack.NONE,
+            }
+            spans = list(_within(stream, piece.start, piece.end))
+            if replacing and (not earlier or spans[0].job_id != job.job_id):
+                self._put(replacing.model_copy(update={**facts, "spans": spans}))
+                replacing = None
+            else:
+                self._put(self._new_row(archive, job, next(numbers), spans, **facts))
+        if replacing:
+            self._close(replacing)
+
+    def _add_openings(self, archive: str, sealed: JobSealed, found: SplitResult) -> None:
+        job = sealed.job
+        is_alone = not (job.stem and any(piece.paper for piece in found.pieces))
+        times = [job.started_at, *sealed.repeated_at] * min(found.drawer_openings, MOST_OPENINGS)
+        for number, at in enumerate(sorted(times), 1):
+            row = Row(
+                id=f"{job.job_id}-d{number}",
+                place=self._tables.free_place(at),
+                kind=Kind.DRAWER,
+                archive=archive,
+                at=at,
+                spans=[Span(job.job_id, 0, job.client_bytes)],
+                is_listed=is_alone,
+            )
+            self._put(row)
+
+    def _new_row(
+        self, archive: str, job: Job, number: int, spans: list[Span], **facts: object
+    ) -> Row:
+        where = {"archive": archive, "at": job.started_at, "spans": spans}
+        place = self._tables.free_place(job.started_at)
+        return Row.model_validate(
+            {"id": f"{job.job_id}-{number}", "place": place, **where, **facts}
+        )
+
+    def _put(self, row: Row) -> None:
+        self._tables.put(row)
+        self._changed.add(row.place)
+
+    def _close(self, row: Row) -> None:
+        if row.is_listed:
+            self._tables.put(row.model_copy(update={"unfinished": None}))
+        else:
+            self._tables.remove(row)
+
+
+def _within(stream: list[Span], start: int, end: int) -> Iterator[Span]:
+    """The parts of those spans that make up a stretch of their bytes put end to end."""
+    for span in stream:
+        size = span.end - span.start
+        if start < size and end > 0:
+            yield Span(span.job_id, span.start + max(start, 0), span.start + min(end, size))
+        start, end = start - size, end - size

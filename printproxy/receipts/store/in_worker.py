@@ -1,0 +1,78 @@
+"""The worker's side of the receipt store: finding the receipts in a job, and drawing them."""
+
+from printproxy.receipts.store.task import (
+    Blobs,
+    DrawTask,
+    FoundPiece,
+    PackedModes,
+    Paper,
+    SplitResult,
+    SplitTask,
+    blobs_in,
+)
+from printproxy.system.rpc import Message
+from renderers.document import Document
+from renderers.output import png, summary, text
+from renderers.output.painting import PAGE_MARGIN
+from renderers.receipts import goes_on, split
+
+
+def split_job(asked: Message) -> Message:
+    task, known = SplitTask.model_validate(asked.fields["task"]), blobs_in(asked)
+    data, begun, options = asked.attached[0], asked.attached[1], task.options
+    modes = (task.begun_in or task.modes).unpacked(known)
+    continued = bool(task.begun_in) and goes_on(begun, data, options, modes, late=task.late)
+    if not continued:
+        begun, modes = b"", task.modes.unpacked(known)
+        if task.after_restart:
+            modes = modes.after_restart()
+        if task.new_connection:
+            modes = split(bytes.fromhex(task.modes_hex), options, modes.after_hang_up()).modes
+    found, blobs = split(begun + data, options, modes), Blobs()
+    result = SplitResult(
+        continued=continued,
+        pieces=[
+            FoundPiece(
+                start=piece.start,
+                end=piece.end,
+                modes=PackedModes.of(piece.modes, blobs),
+                paper=_paper(piece.document) if piece.document.pages else None,
+                is_cut=piece.is_cut,
+            )
+            for piece in found.pieces
+            if piece.document.pages or not piece.is_cut
+        ],
+        modes=PackedModes.of(found.modes, blobs),
+        drawer_openings=sum(end > len(begun) for end in found.pulses),
+        is_inside_command=found.is_inside_command,
+        can_go_on=found.can_go_on,
+    )
+    new = {sha: content for sha, content in blobs.items() if sha not in known}
+    return Message({"result": result.model_dump(), "blobs": [*new]}, [*new.values()])
+
+
+def draw_receipts(asked: Message) -> Message:
+    task, blobs = DrawTask.model_validate(asked.fields["task"]), blobs_in(asked)
+    documents = [
+        piece.document
+        for modes, data in zip(task.modes, asked.attached, strict=False)
+        for piece in split(data, task.options, modes.unpacked(blobs)).pieces
+    ]
+    whole = Document(documents[0].geometry, [page for one in documents for page in one.pages])
+    if task.output == "pdf":
+        from renderers.output import pdf  # ReportLab takes longer to load than a receipt to draw
+
+        return Message({}, [pdf.draw(whole)])
+    page, top, height = task.strip
+    return Message({}, [png.draw_strip(whole, whole.pages[page], top, height)])
+
+
+def _paper(document: Document) -> Paper:
+    contents = summary.contents(document)
+    return Paper(
+        text=text.clean_text(document),
+        codes=[code["data"] for code in contents["codes"]],
+        images=contents["images"],
+        width=round(document.geometry.paper_width),
+        heights=[page.height + 2 * PAGE_MARGIN for page in document.pages],
+    )

@@ -1,0 +1,115 @@
+"""A receipt, or a drawer opening: as the store keeps it, and with its jobs as they stand today."""
+
+from dataclasses import dataclass
+from enum import IntEnum, StrEnum
+from typing import NamedTuple
+
+from pydantic import BaseModel
+
+from printproxy.archive.ledger.job import State
+from printproxy.archive.ledger.layout import RAW
+from printproxy.archive.ledger.listing import Entry
+from printproxy.archive.ledger.records import Fields
+from printproxy.receipts.store.task import PackedModes, Paper
+
+
+class Kind(StrEnum):
+    RECEIPT = "receipt"
+    DRAWER = "drawer"
+
+
+class Lack(IntEnum):
+    """Why a search for words could miss it."""
+
+    NONE = 0
+    UNREAD_PICTURES = 1
+    DAMAGED = 2
+
+
+class Span(NamedTuple):
+    job_id: str
+    start: int
+    end: int
+
+
+class Unfinished(BaseModel, frozen=True):
+    """The next job of this connection may be more of the receipt."""
+
+    session_id: str
+    since: str
+    is_inside_command: bool
+
+
+class Row(BaseModel, frozen=True):
+    id: str  # its first job's, and its number among those that begin there
+    place: int  # its order, newest first
+    kind: Kind = Kind.RECEIPT
+    archive: str
+    at: str
+    spans: list[Span]
+    # False for a drawer opening that came with a receipt, and for a receipt with no ink yet.
+    is_listed: bool = True
+    modes: PackedModes = PackedModes()
+    paper: Paper | None = (
+        None  # None if its bytes are deleted, damaged or not for a printer of ours
+    )
+    read_in_pictures: list[str] = []  # words and codes that its text does not have
+    is_cut: bool = False
+    unfinished: Unfinished | None = None
+    lack: Lack = Lack.NONE
+
+    @property
+    def job_ids(self) -> list[str]:
+        return [span.job_id for span in self.spans]
+
+    @property
+    def searchable(self) -> str:
+        """A long code may be wrapped in the text, or left out of it."""
+        text, codes = (self.paper.text, self.paper.codes) if self.paper else ("", [])
+        more = (line for line in (*codes, *self.read_in_pictures) if line not in text)
+        return "\n".join([text, *more])
+
+
+@dataclass(frozen=True)
+class Receipt:
+    row: Row
+    entries: list[Entry]  # one for each span
+
+    @property
+    def id(self) -> str:
+        return self.row.id
+
+    @property
+    def text(self) -> str | None:
+        return self.row.paper.text if self.row.paper else None
+
+    @property
+    def main(self) -> Entry:
+        """The job whose own text and PDF show it: the last that prints some of it."""
+        printing = (entry for entry in self.entries[::-1] if entry.job.stem and entry.prints)
+        return next(printing, self.entries[0])
+
+    @property
+    def leading(self) -> Entry:
+        """The job that says how it went: one that did not simply print, if it has any."""
+        troubled = (one for one in self.entries if one.job.state is not State.SENT_UNCONFIRMED)
+        return next(troubled, self.main)
+
+    def raw(self, before_job: str | None = None) -> bytes | None:
+        """None unless every job's bytes are intact."""
+        parts = []
+        for span, entry in zip(self.row.spans, self.entries, strict=True):
+            if span.job_id == before_job:
+                break
+            if (data := entry.intact(RAW)) is None:
+                return None
+            parts.append(data[span.start : span.end])
+        return b"".join(parts)
+
+    def to_fields(self) -> Fields:
+        return {
+            "receipt_id": self.id,
+            "at": self.row.at,
+            "spans": [span._asdict() for span in self.row.spans],
+            "text": self.text,
+        }

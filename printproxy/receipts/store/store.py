@@ -1,0 +1,239 @@
+"""The receipt store as its users see it. Any number of threads and processes may share it."""
+
+import os
+import shutil
+import sqlite3
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from itertools import islice
+from typing import Literal, Self, TypeVar
+
+from printproxy.archive.ledger.keys import Keyring
+from printproxy.archive.ledger.layout import Layout, all_layouts
+from printproxy.archive.ledger.listing import Entry
+from printproxy.receipts.search.query import Phrase, Query, marked_lines, phrases
+from printproxy.receipts.store.builder import Builder
+from printproxy.receipts.store.reading import Reader
+from printproxy.receipts.store.receipt import Kind, Lack, Receipt
+from printproxy.receipts.store.tables import LedgerState, OutdatedError, Tables, facet
+from printproxy.receipts.store.task import DrawTask
+from printproxy.settings import Settings
+from printproxy.system import disk
+from printproxy.system.errors import PrintProxyError
+from printproxy.system.locks import locked
+from printproxy.system.period import Period
+from printproxy.system.terminal import counted
+from printproxy.system.workers import Worker
+from renderers.escpos.modes import Modes
+
+T = TypeVar("T")
+FOLDER = "receipts"
+# The store never takes the last of the disk, which tickets need.
+SPARED_BYTES = 64 << 20
+RETRIED_AT_ONCE, TURN_SECONDS = 50, 0.002
+_LACKS = {
+    Lack.UNREAD_PICTURES: "Not searched yet: the pictures on {}.",
+    Lack.DAMAGED: "Not searched: {} with files missing or altered (see `printproxyctl verify`).",
+}
+
+
+@dataclass(frozen=True)
+class Results:
+    hits: list[Receipt]  # newest first
+    more: bool
+    phrases: list[Phrase]
+    caveats: list[str]  # why a search for words may have missed something
+
+    def lines(self, hit: Receipt) -> Iterator[list[tuple[str, bool]]]:
+        return marked_lines(hit.row.searchable if self.phrases else "", self.phrases)
+
+
+class ReceiptStore:
+    def __init__(self, settings: Settings, keyring: Keyring | None = None) -> None:
+        """With a keyring, records that are not authentic are left out of what it returns."""
+        self._settings, self._keyring, self._worker = settings, keyring, Worker()
+        self.path = settings.spool_dir / FOLDER / "receipts.sqlite"
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Ends its worker, until one is needed again."""
+        self._worker.close()
+
+    @property
+    def is_writable(self) -> bool:
+        """An installed console may only read it, so that it cannot falsify an export."""
+        return not self.path.parent.exists() or os.access(self.path.parent, os.W_OK)
+
+    def catch_up(self, go_on: Callable[[float], bool] = lambda _: True) -> float:
+        """Returns the share of the ledgers now read: 1 unless `go_on` or the disk said no."""
+        while self._can_grow():
+            if (share := self._transact(self._step)) is None:
+                return 1
+            if not go_on(share):
+                return share
+            time.sleep(TURN_SECONDS)  # or nobody else would get the lock
+        return self._transact(self._share)
+
+    def catch_up_briefly(self) -> float:
+        return self.catch_up(lambda _: False)
+
+    def discard(self) -> None:
+        with suppress(FileNotFoundError), locked(self.path.parent):
+            self._remove()
+
+    def search(self, query: Query, limit: int | None, after: int = 0) -> Results:
+        def run(tables: Tables) -> Results:
+            wanted, reader = phrases(query.words, tables.has_term), self._reader(tables)
+            kinds = list(Kind) if query.with_drawer_openings else [Kind.RECEIPT]
+            choices = (kinds, query.archives, [query.state] if query.state else [])
+            needed = [phrase.expression for phrase in wanted]
+            # Only a receipt has words, and each further term costs time.
+            needed += [_any_of(names) for names in choices[bool(wanted) :] if names]
+            places = tables.matching(" AND ".join(needed), query.period, after)
+            found = filter(None, (reader.receipt(tables.row(place)) for place in places))
+            hits, lacking = list(islice(found, limit)), tables.lacking() if wanted else {}
+            caveats = [_LACKS[lack].format(counted(n, "receipt")) for lack, n in lacking.items()]
+            return Results(hits, next(found, None) is not None, wanted, caveats)
+
+        return self._transact(run)
+
+    def entry(self, job_id: str) -> Entry | None:
+        """Unlike `listing.find_job`, it takes no longer for an old job than for a new one."""
+        return self._transact(lambda tables: self._reader(tables).entry(job_id))
+
+    def of_job(self, job_id: str) -> list[Receipt]:
+        """The receipts that have bytes in it, in order."""
+
+        def run(tables: Tables) -> list[Receipt]:
+            reader = self._reader(tables)
+            return list(filter(None, map(reader.receipt, reader.listed_in(job_id))))
+
+        return self._transact(run)
+
+    def find(self, receipt_id: str) -> Receipt | None:
+        found = self.of_job(receipt_id.partition("-")[0])
+        return next((receipt for receipt in found if receipt.id == receipt_id), None)
+
+    def drawer_openings(self, period: Period) -> list[Receipt]:
+        """Oldest first. `row.is_listed` is False for one that came with a receipt."""
+
+        def run(tables: Tables) -> list[Receipt]:
+            rows = tables.of_kind(Kind.DRAWER, period)
+            return list(filter(None, map(self._reader(tables).receipt, rows)))
+
+        return self._transact(run)
+
+    def modes_of(self, receipt: Receipt) -> Modes:
+        """The printer's, just before it."""
+        modes = receipt.row.modes
+        return modes.unpacked(self._transact(lambda tables: tables.blobs(modes)))
+
+    def draw(
+        self,
+        receipts: Sequence[Receipt],
+        output: Literal["pdf", "png"],
+        strip: tuple[int, int, int] = (0, 0, 0),
+    ) -> bytes | None:
+        """From the bytes that were sent. None if any of those is missing or altered."""
+        contents = [data for one in receipts if one.row.paper and (data := one.raw()) is not None]
+        if not receipts or len(contents) < len(receipts):
+            return None
+        modes = [receipt.row.modes for receipt in receipts]
+        blobs = self._transact(lambda tables: tables.blobs(*modes))
+        options = self._settings.render_options(receipts[0].row.archive)
+        task = DrawTask(options=options, modes=modes, output=output, strip=strip)
+        request = {"command": "draw", "task": task.model_dump(), "blobs": [*blobs]}
+        return self._worker.ask(request, [*contents, *blobs.values()]).attached[0]
+
+    def _reader(self, tables: Tables) -> Reader:
+        return Reader(self._settings, self._keyring, tables)
+
+    def _step(self, tables: Tables) -> float | None:
+        """None once nothing is left to do."""
+        builder, known = Builder(self._settings, tables, self._worker), tables.ledgers()
+        names = {*known, *(layout.name for layout in all_layouts(self._settings))}
+        moved = [
+            builder.read_ledger(Layout.of(self._settings, name), known.get(name, LedgerState()))
+            for name in sorted(names)
+        ]
+        is_done = not any(moved) or self._share(tables) >= 1
+        # They may have been restored from a backup, which leaves no record.
+        for row in tables.damaged(RETRIED_AT_ONCE) if is_done else ():
+            builder.read_again(row)
+        builder.finish()
+        return None if is_done else self._share(tables)
+
+    def _share(self, tables: Tables) -> float:
+        total = sum(ledger_sizes(self._settings).values())
+        return (
+            sum(state.cursor.offset for state in tables.ledgers().values()) / total if total else 1
+        )
+
+    def _can_grow(self) -> bool:
+        self.make_folder()
+        return self.is_writable and shutil.disk_usage(self.path.parent).free > SPARED_BYTES
+
+    def make_folder(self) -> None:
+        if not self.path.parent.is_dir():
+            disk.ensure_folder(self.path.parent)
+            disk.hand_over(self.path.parent)
+            # The index of release 0.1.0 holds text that retention would no longer wipe.
+            shutil.rmtree(self._settings.spool_dir / "search", ignore_errors=True)
+
+    def _transact(self, work: Callable[[Tables], T]) -> T:
+        """The file is opened afresh each time, so deleting it is safe at any moment."""
+        self.make_folder()
+        with locked(self.path.parent):
+            try:
+                try:
+                    return self._attempt(work)
+                except (sqlite3.DatabaseError, OutdatedError) as error:
+                    if isinstance(error, sqlite3.OperationalError) and not _is_damage(error):
+                        raise
+                self._remove()
+                if work != self._step:
+                    while self._can_grow() and self._attempt(self._step) is not None:
+                        pass
+                return self._attempt(work)
+            except sqlite3.Error as error:
+                raise PrintProxyError(
+                    f"cannot use the receipt store {self.path}: {error}"
+                ) from None
+
+    def _attempt(self, work: Callable[[Tables], T]) -> T:
+        if not self.path.exists():
+            self._remove()  # the journal of a deleted store must not be played into a new one
+            self.path.touch(0o600)
+            disk.hand_over(self.path)
+        with closing(sqlite3.connect(self.path)) as connection, connection:
+            tables = Tables(connection, str(self.path))
+            connection.execute("BEGIN")
+            return work(tables)
+
+    def _remove(self) -> None:
+        disk.remove(self.path)
+        disk.remove(self.path.with_name(f"{self.path.name}-journal"))
+
+
+def _any_of(names: Sequence[str]) -> str:
+    return f"({' OR '.join(map(facet, names))})"
+
+
+def _is_damage(error: sqlite3.OperationalError) -> bool:
+    """As opposed to a full, failing or forbidden disk."""
+    return error.sqlite_errorcode == sqlite3.SQLITE_ERROR
+
+
+def ledger_sizes(settings: Settings) -> dict[str, int]:
+    sizes = {}
+    for layout in all_layouts(settings):
+        with suppress(FileNotFoundError):
+            sizes[layout.name] = layout.ledger.stat().st_size
+    return sizes

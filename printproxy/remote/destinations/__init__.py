@@ -1,0 +1,1 @@
+"""Where a remote job can print: a route, or a CUPS queue."""

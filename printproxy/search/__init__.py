@@ -1,1 +1,0 @@
-"""Finds receipts by their words, through an index that the ledgers can always rebuild."""

@@ -1,3 +1,0 @@
-from printproxy.sidecar.worker import serve
-
-serve()

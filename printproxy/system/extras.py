@@ -1,0 +1,25 @@
+"""Whether the optional packages behind a command are installed."""
+
+from importlib.util import find_spec
+
+from printproxy.system.errors import PrintProxyError
+
+_WEB = ("httpx", "pypdfium2", "starlette", "uvicorn")
+MODULES = {
+    "console": (*_WEB, "jinja2", "prometheus_client", "standardwebhooks"),
+    "offsite": ("boto3",),
+    "remote": (*_WEB, "grpc", "ippx", "websockets"),
+}
+
+
+def is_installed(extra: str) -> bool:
+    return all(map(find_spec, MODULES[extra]))
+
+
+def how_to_install(extra: str) -> str:
+    return f"in printproxy's source folder, run pip install '.[{extra}]'"
+
+
+def require(extra: str) -> None:
+    if not is_installed(extra):
+        raise PrintProxyError(f"this command needs the {extra} extra: {how_to_install(extra)}")
