@@ -136,7 +136,10 @@ class Settings(BaseSettings, RemoteKeys, OffsiteKeys, ConsoleKeys, NetworkKeys, 
 
     def _only(self, wanted: str, found: list[T]) -> T:
         if len(found) != 1:
-            known = ", ".join(f"{route.id} ({route.name})" for route in self.proxy_configs)
+            known = ", ".join(
+                f"{route.id} ({route.name})" if route.given_name else route.id
+                for route in self.proxy_configs
+            )
             trouble = "fits several printers" if found else "is not a configured printer"
             raise UsageError(f"{wanted!r} {trouble}. Choose from: {known}")
         return found[0]

@@ -19,7 +19,7 @@ from printproxyctl.output import PrinterOption, Since, Until
 from printproxyctl.site import open_site
 
 TABLE_ROWS, FOLLOW_SECONDS = 50, 0.25
-HEADINGS = ["Time", "Job", "PrinterOption", "State", "Bytes", "From", "Note"]
+HEADINGS = ["Time", "Job", "Printer", "State", "Bytes", "From", "Note"]
 
 
 def command(

@@ -36,6 +36,6 @@ def command(ctx: typer.Context, printer: PrinterOption = None, as_json: AsJson =
             ]
             for name, job in waiting
         )
-        say_table(["Time", "Job", "PrinterOption", "State", "Bytes", "Note"], rows)
+        say_table(["Time", "Job", "Printer", "State", "Bytes", "Note"], rows)
     else:
         say("The queue is empty.")

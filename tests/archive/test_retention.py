@@ -20,9 +20,8 @@ def aged(make_proxy, printer, monkeypatch):
                 then = datetime.now(UTC) - timedelta(days=age)
                 past.setattr(clock, "stamp", lambda moment=None, then=then: real(moment or then))
                 job = archive_job(proxy.store(), receipt(age), alert=age == alert_at)
-                proxy.store().record(
-                    "render", {"job_id": job.job_id}, job.stem, {".pdf": [b"%PDF"]}
-                )
+                rendered = {"job_id": job.job_id, "rendering": {"status": "complete", "errors": []}}
+                proxy.store().record("render", rendered, job.stem, {".pdf": [b"%PDF"]})
         return proxy
 
     return make

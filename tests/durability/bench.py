@@ -214,7 +214,7 @@ class Bench:
         def is_idle(_):
             report = self.service.report()
             busy = ("refusal", "clients", "waiting", "delivering", "unsealed", "archive_delay")
-            if not report["listening"] or any(report[key] for key in busy):
+            if not report["listening"] or any(report[key] for key in (*busy, "storage_fault")):
                 return False
             return not backlog(self.site.store())
 

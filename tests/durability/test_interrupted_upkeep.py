@@ -11,9 +11,10 @@ from printproxy.archive.ledger.layout import CLEAN_TEXT, DUMP, METADATA, RAW
 from printproxy.archive.upkeep.repair import QUARANTINE, repair
 from printproxy.archive.upkeep.retention import prune
 from printproxy.receipts.rendering.backlog import Backlog
+from printproxy.receipts.rendering.in_worker import render_job
 from printproxy.receipts.rendering.renderer import Renderer
-from printproxy.remote.qqq.host.actions import perform
 from printproxy.system import clock, disk
+from printproxy.system.rpc import Message
 from tests.archiving import archive_job
 from tests.durability.bench import Moment, explained
 from tests.durability.medium import KEPT
@@ -35,14 +36,17 @@ def interrupt(bench, prepare, work, check, fates_each):
     assert len(cuts) > 10
 
 
-class RendererInThisProcess(Renderer):
-    def _run(self, task):
-        return perform(task)
+class WorkerInThisProcess:
+    def ask(self, request, attached):
+        contents = [one if isinstance(one, bytes) else one.read() for one in attached]
+        return render_job(Message(request, contents))
 
 
 def render_all(site):
     backlog = Backlog(site.store(), site.settings.proxy_configs[0].render_options)
-    while backlog.step(RendererInThisProcess(site.settings, site.home / "scratch")):
+    renderer = Renderer(site.settings)
+    renderer.worker = WorkerInThisProcess()
+    while backlog.step(renderer):
         pass
     backlog.save()
 
@@ -72,7 +76,7 @@ def test_a_job_whose_files_a_crash_left_in_staging_is_rendered(make_bench):
     bench = make_bench(SAVE_PDF=False)
     life = bench.record(Moment(), lambda: archive_job(bench.site.store(), receipt("Tavolo 4")))
     bench.record(life.before("rename", RAW, "seal").cut(KEPT), partial(render_all, bench.site))
-    assert bench.site.entries()[0].rendering["status"] == "complete"
+    assert bench.site.entries()[0].rendering.status == "complete"
 
 
 @DEPTHS

@@ -97,8 +97,7 @@ def test_every_promise_holds_after_each_cut(on_ext4, printer, mode, cuts):
 
 def test_the_cut_does_harm_to_a_daemon_that_does_not_flush(on_ext4, printer, tmp_path):
     (tmp_path / "sitecustomize.py").write_text(
-        "from printproxy.archive import disk\n"
-        "disk.flush = disk.flush_folder = disk.flush_all = id\n"
+        "from printproxy.system import disk\ndisk.flush = disk.flush_folder = disk.flush_all = id\n"
     )
     disk, proxy = on_ext4(rendering=False, megabytes=256)
     shift = Shift(disk, proxy.start(env=os.environ | {"PYTHONPATH": str(tmp_path)}), printer)

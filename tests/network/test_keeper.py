@@ -3,8 +3,9 @@ import socket
 import pytest
 
 from printproxy.settings import Settings
-from printproxy.setup.network import addresses, arp, firewall, keeper
+from printproxy.setup.network import arp, firewall, keeper
 from printproxy.setup.network.keeper import Keeper
+from printproxy.system.addresses import missing
 from tests.network.lan import Lan
 from tests.rig import eventually
 
@@ -41,7 +42,7 @@ def test_addresses_come_back_once_the_network_manager_has_restored_its_own(box):
     box.run("ip address flush dev eth0")
     running.mend()
     assert box.addresses == set()
-    assert addresses.missing(["192.0.2.31", "127.0.0.1"]) == ["192.0.2.31"]
+    assert missing(["192.0.2.31", "127.0.0.1"]) == ["192.0.2.31"]
     assert "no connected interface" in running.troubles[0]
     box.run(f"ip address add {OWN} dev eth0")
     running.mend()

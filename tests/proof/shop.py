@@ -50,7 +50,7 @@ class Shop(Proxy):
     def ctl(self, *arguments):
         return ctl("--config", self.config, *arguments)
 
-    def sell(self, title, when=None, route=0, rendered=True, **facts):
+    def sell(self, title, when=None, route=0, rendered=True, codepage="cp858", **facts):
         with at(when) if when else nullcontext():
             job_id, ends = secrets.token_hex(8), ("client", "listener", "printer_endpoint")
             facts = {"state": State.SENT_UNCONFIRMED, "delivery_mode": DUPLEX} | facts
@@ -58,7 +58,7 @@ class Shop(Proxy):
             job = Job(job_id=job_id, session_id=job_id, started_at=clock.stamp(), **facts)
             job = seal(
                 self.store(route),
-                Finished(job, None, 0, unstored=receipt(title).decode().encode("cp858")),
+                Finished(job, None, 0, unstored=receipt(title).decode().encode(codepage)),
             )
             if rendered:
                 self.render(job, title, route)

@@ -171,15 +171,16 @@ def test_the_first_line_is_the_receipt_s_own(shop):
 
 
 def test_no_cell_is_a_formula(shop):
-    shop.configure(PRINTER_NAME="=bar")
+    shop.configure(PRINTER_NAME="=bar", DEFAULT_CODEPAGE="utf-8")
     titles = ["=1+1", "+39 02", "-2,00", "@SUM(A1)", "  \t=A1", "a;=A1", 'a",=A1', "＝A1", "1e5"]
     for title in titles:
-        shop.sell(title)
+        shop.sell(title, codepage="utf-8")
     text = content(path := exported(shop))["index.csv"].decode("utf-8-sig")
     for delimiter in ",;\t":
         cells = [cell for row in csv.reader(io.StringIO(text), delimiter=delimiter) for cell in row]
         assert not [cell for cell in cells if cell.lstrip().startswith(tuple("=+-@＝"))]
     assert [row["first_line"] for row in index(path)][:2] == ["'=1+1", "'+39 02"]
+    assert index(path)[-2]["first_line"] == "'＝A1"
 
 
 @pytest.mark.parametrize(

@@ -117,7 +117,7 @@ def test_the_strict_mode_resets_a_newcomer_and_its_retry_prints_once(relay, prin
             proxy.process.send_signal(signal.SIGCONT)
             with pytest.raises(ConnectionResetError):
                 second.recv(1)
-        [stranded] = [each for each in proxy.sealed(1) if each.job.alert]
+        [stranded] = eventually(lambda: [each for each in proxy.entries() if each.job.alert])
         assert (stranded.job.state, stranded.raw()) == ("DUPLEX_ABORTED", receipt("Second"))
         assert f"job {stranded.job.job_id} of" in proxy.ctl("status").stdout
     assert proxy.live()["counters"]["reset_busy"] == 1

@@ -174,7 +174,8 @@ def test_a_printer_reset_reaches_the_till_and_only_the_open_job_is_uncertain(rel
 def test_a_printer_that_ends_an_idle_connection_ends_only_that_turn(
     relay, make_printer, habit, more
 ):
-    proxy = relay(printer := make_printer(**{habit: 2.2}), PROBE_INTERVAL=0)
+    printer = make_printer(**{habit: 2.2})
+    proxy = relay(printer, PROBE_INTERVAL=0, JOB_END_MODE="connection_close")
     with proxy.connect() as till:
         till.sendall(receipt("Done") + more)
         assert proxy.sealed(1)[0].job.boundary_reason == "printer_closed"

@@ -12,6 +12,7 @@ import pytest
 
 from printproxy.daemon import service, supervisor
 from printproxy.daemon.relay.relay import Relay
+from printproxy.system.backoff import Backoff
 from printproxy.system.errors import PrintProxyError
 from tests.rig import POLL, READY, Proxy, eventually, receipt
 
@@ -45,7 +46,8 @@ def test_reordering_the_lists_moves_nothing(relay, make_printer):
     proxy.send(receipt("Before"), 0)
     folder = proxy.sealed(1, 0)[0].layout.data
     proxy.stop()
-    proxy.configure(PRINTER_PORT=[kitchen.port, bar.port])
+    listening = proxy.keys["LISTEN_PORT"]
+    proxy.configure(LISTEN_PORT=listening[::-1], PRINTER_PORT=[kitchen.port, bar.port])
     proxy.start().send(receipt("After"), 1)
     assert [entry.raw() for entry in proxy.sealed(2, 1)] == [receipt("Before"), receipt("After")]
     assert proxy.layout(1).data == folder and folder.name == f"127.0.0.1_{bar.port}"
@@ -164,7 +166,7 @@ async def test_a_failed_route_restarts_alone_and_the_last_failure_is_fatal(
         raise RuntimeError("a bug")
 
     monkeypatch.setattr(Relay, "run", run)
-    monkeypatch.setattr(supervisor, "FIRST_BACKOFF", 0.1)
+    monkeypatch.setattr(supervisor, "BACKOFF", Backoff(0.1, 60))
     routes = supervisor.MultiProxyService(proxy.settings, service.check(proxy.settings), print)
     first, running = routes.running["proxy-001"], asyncio.create_task(routes.run())
 

@@ -40,6 +40,8 @@ def test_the_queue_keeps_its_order_through_an_outage_and_a_crash(spooler, printe
     proxy.sealed(16)
     eventually(lambda: states(proxy)[0] == "FAILED_BEFORE_SEND")
     assert [job["state"] for job in proxy.ctl_json("queue")] == states(proxy)
+    for listing in ("queue", "jobs"):
+        assert proxy.ctl(listing).stdout.split()[:4] == ["Time", "Job", "Printer", "State"]
     assert "Queued 1 job." in proxy.ctl("retry", "--all-safe").stdout
     proxy.kill()
     (proxy.layout().spool / "open-jobs.json").unlink(missing_ok=True)

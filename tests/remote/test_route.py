@@ -100,7 +100,7 @@ async def test_the_profile_sets_width_and_cut(make_proxy, printer, tmp_path, pro
 @pytest.mark.parametrize(
     ("keys", "reason"),
     [
-        ({"REMOTE_PRINTERS": "proxy-002"}, "no route"),
+        ({"REMOTE_PRINTERS": "proxy-002"}, "not a configured printer"),
         ({"REMOTE_PRINTERS": "Office"}, "cups:Office"),
         ({"REMOTE_PRINTERS": "cups:a/b"}, "lpstat"),
         ({"REMOTE_PRINTERS": "cups:Office,cups:office"}, "repeats"),

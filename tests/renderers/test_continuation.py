@@ -2,7 +2,7 @@
 
 import pytest
 
-from renderers.job import advance, render
+from renderers.job import advance, after_restart, render
 from renderers.limits import LIMITS
 from renderers.options import RenderOptions
 from tests.renderers.receipts import (
@@ -61,10 +61,12 @@ def test_a_receipt_sent_a_byte_at_a_time():
     assert texts(*jobs)[-1] == rendered(RECEIPT + CUT).text()
 
 
-def test_modes_last_as_long_as_the_connection():
+def test_modes_outlast_the_connection_but_not_a_reset_or_a_restart():
     first, second = session(ESC + b"t\x10\x80\n" + CUT, b"\x80\n" + CUT)
     assert first.text() == second.text() == "€\n"
-    assert texts(b"\x80\n", carry=second.carry) == ["Ç\n"]
+    assert texts(b"\x80\n", carry=second.carry) == ["€\n"]
+    assert texts(INIT + b"\x80\n", carry=second.carry) == ["Ç\n"]
+    assert texts(b"\x80\n", carry=after_restart(second.carry)) == ["Ç\n"]
 
 
 def test_logos_outlast_the_connection():

@@ -92,7 +92,7 @@ def test_each_header_goes_only_where_it_belongs(host, make_station):
         if call.name != "session":
             assert ("X-QQQ-Device-Token" in call.headers) == ("/device/" in call.path)
         if call.name == "realtime" or (call.method != "GET" and "Cookie" in call.headers):
-            assert call.headers["HostAddress"] == host.url
+            assert call.headers["Origin"] == host.url
     token = station.file.load().session_token
     for name in ("realtime", "claim"):
         cookie = host.tap.calls(name)[0].headers["Cookie"]

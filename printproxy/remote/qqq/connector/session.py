@@ -52,7 +52,7 @@ class SessionClient(HostClient):
             return {}
         cookies = dict.fromkeys(SESSION_COOKIES, self.token) | self._balancer_cookies
         headers = {"Cookie": "; ".join(f"{name}={value}" for name, value in cookies.items())}
-        return headers if method == "GET" else headers | {"HostAddress": self.origin.url}
+        return headers if method == "GET" else headers | {"Origin": self.origin.url}
 
     def heard(self, sent: dict[str, str], set_cookies: list[str]) -> None:
         for name, value, life in _cookies(set_cookies):
