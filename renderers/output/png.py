@@ -1,4 +1,7 @@
-"""One black and white PNG of the whole job, a pixel for each of the printer's dots."""
+"""A PNG of a job or of a strip of it, a pixel for each of the printer's dots.
+
+It is in greys, since strokes about a dot wide would otherwise fade or swell.
+"""
 
 import io
 from collections.abc import Iterator
@@ -22,7 +25,7 @@ def draw(document: Document) -> bytes:
     geometry = document.geometry
     width = round(geometry.paper_width)
     pages = list(_within_limit(document, LIMITS.png_pixels // width))
-    roll = Image.new("1", (width, sum(page.height + 2 * PAGE_MARGIN for page in pages)), _WHITE)
+    roll = Image.new("L", (width, sum(page.height + 2 * PAGE_MARGIN for page in pages)), _WHITE)
     top = 0
     for page in pages:
         paint(
@@ -40,7 +43,7 @@ def draw(document: Document) -> bytes:
 def draw_strip(document: Document, page: Page, top: int, height: int) -> bytes:
     """Some rows of one page, counted from the top of its margin."""
     geometry = document.geometry
-    strip = Image.new("1", (round(geometry.paper_width), height), _WHITE)
+    strip = Image.new("L", (round(geometry.paper_width), height), _WHITE)
     paint(_PngSurface(strip, geometry.margin, PAGE_MARGIN - top), page.blocks, geometry.print_width)
     strip.save(file := io.BytesIO(), "PNG")
     return file.getvalue()
@@ -105,5 +108,4 @@ def _glyph(character: str, face: Face, width: float, size: float, thicken: bool)
     origin = (cell, large.height * 3 // 4)
     pen = ImageDraw.Draw(large)
     pen.text(origin, character, 255, _font(face), "ls", stroke_width=2 if thicken else 0)
-    fitted = large.resize((3 * max(round(width), 1), round(size * 1.5)), Image.Resampling.BILINEAR)
-    return fitted.point(lambda grey: 255 * (grey > 100), "1")
+    return large.resize((3 * max(round(width), 1), round(size * 1.5)), Image.Resampling.LANCZOS)

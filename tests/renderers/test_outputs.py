@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 import rfc8785
-from PIL import Image, ImageChops
+from PIL import Image, ImageChops, ImageStat
 
 from renderers.output.fonts import FALLBACKS
 from tests.programs import lacking, need
@@ -42,6 +42,15 @@ def test_a_page_for_each_cut_at_the_width_of_the_paper(millimetres):
     first, second = page_sizes(rendered(RECEIPT, paper_width_mm=millimetres).pdf())
     assert first[0] == second[0] == pytest.approx(millimetres * 72 / 25.4, abs=0.01)
     assert first[1] > 2 * second[1]
+
+
+@pytest.mark.parametrize("font", [b"\0", b"\1"])
+def test_thin_strokes_weigh_in_the_png_what_they_do_in_the_pdf(font):
+    for stroke in (b"=", b"-", b"|", b"f"):
+        rendering = rendered(ESC + b"M" + font + stroke * 20 + b"\n")
+        fine = rasterised(rendering.pdf(), dpi=6 * 203)
+        wanted = ImageStat.Stat(ImageChops.invert(fine)).sum[0] / 6**2
+        assert ImageStat.Stat(printed_ink(rendering)).sum[0] == pytest.approx(wanted, rel=0.15)
 
 
 def test_a_long_report_is_whole_in_pages_that_viewers_accept():
