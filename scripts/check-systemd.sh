@@ -1,11 +1,12 @@
 #!/bin/sh
-# Boots a bare Debian under systemd-nspawn and runs systemd-scenario.sh against it: install, print,
-# upgrade, a failed upgrade, a reboot and uninstall. The container is on a private LAN with no way
-# out, so packages are fetched beforehand by this machine's own debootstrap, apt and pip.
+# Boots a bare Debian in QEMU and runs systemd-scenario.sh against it: install, print, upgrade, a
+# failed upgrade, a reboot and uninstall. The box has a kernel of its own, so nothing that its root
+# does can reach this machine. It is on a private LAN with no way out, so packages are fetched
+# beforehand by this machine's own debootstrap, apt and pip.
 #
-# Needs root, debootstrap, systemd-container and iproute2, and printproxy installed on PATH or in
-# .venv. SUITE picks the Debian release; CACHE is where the downloads are kept between runs;
-# HOLD=1 keeps the container up after a failure.
+# Needs root on x86-64, debootstrap, qemu-system-x86, openssh-client and iproute2, and printproxy
+# installed on PATH or in .venv. SUITE picks the Debian release; CACHE is where the downloads are
+# kept between runs; ACCEL=tcg does without KVM; HOLD=1 keeps the box up after a failure.
 set -eu
 
 source=$(dirname "$(dirname "$(readlink -f "$0")")")
@@ -13,8 +14,8 @@ PATH=$source/.venv/bin:$PATH:/usr/sbin:/sbin
 SUITE=${SUITE:-bookworm}
 CACHE=${CACHE:-/var/tmp/printproxy-systemd}/$SUITE
 work=$(mktemp -d /var/tmp/printproxy-systemd.XXXXXX)
-root=$work/root box=printproxy-box-$$ lan=printproxy-lan-$$
-nspawn='' children=''
+root=$work/root lan=printproxy-lan-$$
+qemu='' children=''
 
 quietly() {
     "$@" >"$work/said" 2>&1 || { cat "$work/said" >&2 && return 1; }
@@ -24,7 +25,9 @@ fetch() {
     mkdir -p "$CACHE"
     if [ ! -e "$CACHE/whole" ]; then
         rm -rf "$CACHE/root"
-        quietly debootstrap --variant=minbase --include=systemd,systemd-sysv,dbus \
+        # Apart, so that the packages' scripts see none of this machine's processes.
+        quietly unshare --pid --fork --mount-proc debootstrap --variant=minbase \
+            --include=systemd,systemd-sysv,dbus,linux-image-cloud-amd64,openssh-server \
             "$SUITE" "$CACHE/root"
         touch "$CACHE/whole"
     fi
@@ -58,9 +61,26 @@ prepare() {
         >"$root/etc/systemd/network/lan.network"
     systemctl --quiet --root "$root" enable systemd-networkd
 
-    ip netns add "$box"
+    ssh-keygen -q -t ed25519 -N '' -f "$work/key"
+    install -D "$work/key.pub" "$root/root/.ssh/authorized_keys"
+    cat >"$work/ssh" <<SSH
+Host box
+    HostName 192.0.2.10
+    User root
+    IdentityFile $work/key
+    UserKnownHostsFile $work/known
+    StrictHostKeyChecking accept-new
+    BatchMode yes
+    LogLevel error
+    ConnectTimeout 20
+    ControlMaster auto
+    ControlPath $work/connection
+    ControlPersist 600
+SSH
+    quietly mkfs.ext4 -d "$root" "$work/disk" 6G
+
     ip netns add "$lan"
-    ip -n "$lan" link add eth0 type veth peer name eth0 netns "$box"
+    ip -n "$lan" tuntap add eth0 mode tap
     ip -n "$lan" link set eth0 up
     ip -n "$lan" link set lo up
     for host in 50 21 22 23; do ip -n "$lan" address add "192.0.2.$host/24" dev eth0; done
@@ -73,21 +93,18 @@ prepare() {
     done
 }
 
-leader() {
-    tr -d ' ' <"/proc/$nspawn/task/$nspawn/children"
-}
-
 in_box() {
-    nsenter --target "$(leader)" --all \
-        env -i HOME=/root LANG=C.UTF-8 PATH=/usr/local/bin:/usr/sbin:/usr/bin "$@" </dev/null
+    on_lan ssh -n -F "$work/ssh" box \
+        "LANG=C.UTF-8 $(python -I -S -c 'import shlex, sys; print(shlex.join(sys.argv[1:]))' "$@")"
 }
 
 on_lan() {
     ip netns exec "$lan" "$@"
 }
 
+# The times are a real machine's. An emulated one gets five times as long.
 within() {
-    deadline=$(($(date +%s) + $1))
+    deadline=$(($(date +%s) + $1 * 5))
     shift
     until "$@" >"$work/said" 2>&1; do
         [ "$(date +%s)" -lt "$deadline" ] || fail "never came true: $* $(cat "$work/said")"
@@ -99,7 +116,7 @@ fail() {
     echo "FAILED: $1" >&2
     in_box journalctl --no-pager --lines=60 --unit='printproxy*' >&2 || true
     if [ -n "${HOLD:-}" ]; then
-        echo "To look around: nsenter --all --target $(leader). To end: kill $$" >&2
+        echo "To look around: ip netns exec $lan ssh -F $work/ssh box. To end: kill $$" >&2
         sleep 3600 &
         children="$children $!"
         wait $!
@@ -108,24 +125,27 @@ fail() {
 }
 
 boot() {
-    own_unit=--keep-unit
-    [ ! -d /run/systemd/system ] || own_unit=--slice=machine.slice
-    systemd-nspawn --quiet --boot --directory "$root" --register=no "$own_unit" \
-        --network-namespace-path "/run/netns/$box" --capability CAP_NET_ADMIN \
-        --resolv-conf=off --link-journal=no --console=read-only </dev/null >"$work/console" 2>&1 &
-    nspawn=$!
+    ip netns exec "$lan" qemu-system-x86_64 -machine "accel=${ACCEL:-kvm:tcg}" -smp 2 -m 2G \
+        -nodefaults -display none -serial "file:$work/console" -device virtio-rng \
+        -kernel "$root/vmlinuz" -initrd "$root/initrd.img" \
+        -append 'root=/dev/vda rw console=ttyS0 net.ifnames=0' \
+        -drive "file=$work/disk,format=raw,if=virtio" \
+        -nic tap,ifname=eth0,script=no,downscript=no,model=virtio </dev/null &
+    qemu=$!
     within 120 in_box systemctl is-active multi-user.target
 }
 
 power_off() {
-    [ -z "$nspawn" ] || { kill "$nspawn" && wait "$nspawn"; } || true
-    nspawn=''
+    in_box systemctl --no-block poweroff || true # it may cut the connection before it answers
+    wait "$qemu"
+    qemu=''
+    ssh -F "$work/ssh" -O exit box 2>/dev/null || true
 }
 
 clean_up() {
-    power_off
-    for child in $children; do kill "$child" || true; done
-    for namespace in "$box" "$lan"; do ip netns delete "$namespace" 2>/dev/null || true; done
+    ssh -F "$work/ssh" -O exit box 2>/dev/null || true
+    for child in $qemu $children; do kill "$child" || true; done
+    ip netns delete "$lan" 2>/dev/null || true
     rm -rf --one-file-system "$work"
 }
 

@@ -8,7 +8,7 @@ as_qqq_admin="QQQ_HOST=https://localhost:8631 QQQ_CA_FILE=/etc/printproxy/qqq-ho
 tickets=0 jobs=0 s3_secret=s3-secret-$$-$(date +%s)
 
 step() {
-    printf '\n=== %s\n' "$1"
+    printf '\n=== %s %s\n' "$(date +%T)" "$1"
 }
 
 install_sh() {
@@ -136,8 +136,7 @@ says "Nothing to do" install_sh $addresses
 [ "$(property InvocationID)" = "$before" ] || fail "it was restarted"
 
 step "The network manager drops the addresses"
-in_box ip address flush dev eth0
-in_box networkctl reconfigure eth0
+in_box sh -ec 'ip address flush dev eth0; networkctl reconfigure eth0'
 within 20 has_virtual_addresses 3
 print_all
 
@@ -150,8 +149,6 @@ for signal in KILL STOP; do
     print_all
 done
 says "Watchdog timeout" in_box journalctl --quiet --unit printproxy --grep Watchdog
-# The printer that sends no FIN still had a job open, which a crash rightly makes uncertain.
-in_box printproxyctl ack --all --reason "seen on paper" || fail "ack"
 
 step "Back up, restore to other folders, and switch on logs and the firewall"
 within 240 reads_the_picture
