@@ -1,9 +1,9 @@
 """Search over a million receipts: python -m benchmarks.search FOLDER [--receipts N]
 
-Writes a signed archive of three years' bills and kitchen orders (text copies only, 4 GB a million),
-indexes it as `printproxyctl search` would, and times searches. A folder that has one is reused.
-Each time covers checking that the index is current, the search, and reading the 50 newest hits'
-records and text from the archive. The yardstick is `grep` over the same text in one file.
+Writes a signed archive of three years' bills and kitchen orders (RAW files only, 4 GB a million),
+builds the receipt store as `printproxyctl search` would, and times searches. A folder that has one
+is reused. Each time covers checking that the store is current, the search, and reading the lines
+of the 50 newest hits. The yardstick is `grep` over the same text in one file.
 """
 
 import argparse
@@ -153,7 +153,7 @@ def main() -> None:
     settings = load_site_settings(config)
     index = ReceiptStore(settings, load_keyring(settings))
     seconds = median_ms(index.catch_up, 1) / 1000
-    print(f"Indexing took {seconds:.0f} s; the index has {index.path.stat().st_size >> 20} MB.")
+    print(f"Building took {seconds:.0f} s; the store has {index.path.stat().st_size >> 20} MB.")
 
     def search(query: Query) -> int:
         index.catch_up()
