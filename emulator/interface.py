@@ -165,6 +165,8 @@ class Interface:
             set_deaf(listener, True)
             self._accept()
             asyncio.get_running_loop().remove_reader(listener)
+            # A close alone leaves it listening while another thread's new child holds a copy.
+            listener.shutdown(socket.SHUT_RD)
             listener.close()
             self._listener = None
 

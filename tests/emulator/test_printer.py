@@ -1,3 +1,4 @@
+import multiprocessing
 import socket
 import subprocess
 import time
@@ -123,6 +124,20 @@ def test_power_cycle_and_reset():
         assert refuses(printer)
         printer.power_on()
         assert not refuses(printer)
+
+
+def test_a_power_cycle_works_while_a_forked_child_holds_the_sockets():
+    with Printer() as printer:
+        child = multiprocessing.get_context("fork").Process(target=time.sleep, args=(30,))
+        child.start()
+        try:
+            printer.power_off()
+            assert refuses(printer)
+            printer.power_on()
+            assert not refuses(printer)
+        finally:
+            child.kill()
+            child.join()
 
 
 def test_out_of_paper_it_answers_polls_but_holds_print_data():
