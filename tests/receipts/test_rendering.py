@@ -6,13 +6,17 @@ import signal
 import subprocess
 from contextlib import suppress
 from pathlib import Path
+from unittest import mock
 
 import pytest
 
+from printproxy.archive.ledger import records
+from printproxy.receipts.rendering import backlog
 from printproxy.receipts.rendering.renderer import Renderer, Start
 from renderers.options import RenderOptions
 from tests.archiving import archive_job
 from tests.programs import need
+from tests.receipts.shelf import Shelf
 from tests.rig import eventually, receipt
 
 GREEK_PAGE, ALPHA = b"\x1bt\x0e", "Α".encode("cp737")
@@ -64,6 +68,29 @@ def test_a_backlog_survives_restarts_and_nothing_is_rendered_twice(make_proxy, p
     proxy.start().send(receipt(3))
     assert sorted(proxy.rendered(4)[-1].files) == [".PULITO.txt", ".json", ".raw"]
     assert len(proxy.records("render")) == 4
+
+
+def test_without_its_cache_the_backlog_reads_only_recent_history(tmp_path, monkeypatch):
+    shelf = Shelf(tmp_path, SAVE_PDF=False, ENABLE_READABLE_DUMP=False)
+    monkeypatch.setattr(backlog, "REPLAYED_RECORDS", 4)
+
+    def render_all():
+        jobs = backlog.Backlog(shelf.store(), RenderOptions())  # its cache is never saved
+        with Renderer(shelf.settings) as renderer:
+            while jobs.step(renderer):
+                pass
+
+    for _ in range(100):
+        shelf.seal(b"old\n")
+    render_all()
+    shelf.seal(GREEK_PAGE + b"recent\n")
+    render_all()
+    shelf.seal(ALPHA + b"\n")
+    with mock.patch.object(records, "parse", wraps=records.parse) as parse:
+        render_all()
+    assert 0 < parse.call_count < 40
+    assert len(shelf.records("render")) == 102
+    assert text(shelf.entries()[-1]) == "Α\n"
 
 
 def test_modes_and_cut_off_commands_carry_over_a_job_boundary(make_proxy, printer):

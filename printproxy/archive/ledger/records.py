@@ -79,7 +79,7 @@ def line_hash(line: bytes) -> str:
     return hashlib.sha256(line[_BODY : -len(_CLOSE)]).hexdigest()
 
 
-def marker(name: str, value: str | bool) -> bytes:
+def marker(name: str, value: str | int) -> bytes:
     """Bytes that every line with this field has, for passing over the others without parsing."""
     return rfc8785.dumps({name: value})[1:-1]
 

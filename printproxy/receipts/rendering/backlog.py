@@ -7,11 +7,13 @@ that state are cached in the spool. Without the cache, the ledger still says whi
 import base64
 import json
 import time
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from itertools import takewhile
 
-from printproxy.archive.ledger.events import JobRendered, JobSealed
-from printproxy.archive.ledger.follower import Follower
+from printproxy.archive.ledger.events import Event, JobRendered, JobSealed
+from printproxy.archive.ledger.follower import Follower, newest_events
 from printproxy.archive.ledger.job import State
 from printproxy.archive.ledger.reader import Cursor
 from printproxy.archive.ledger.records import FORMAT, Fields, marker
@@ -55,12 +57,15 @@ class Backlog:
         ledger = Follower(store.layout, store.keyring, place.cursor)
         if ledger.start_over_if_cut() or self._last_rendered is None:
             self._last_rendered = self._find_last_rendered(ledger.cursor)
+            cursor = self._skip_history(ledger.cursor, self._last_rendered - REPLAYED_RECORDS)
+            self._place = place = replace(place, cursor=cursor)
+            ledger = Follower(store.layout, store.keyring, cursor)
         # If this step fails after writing its records, the next must not write them again.
         last_rendered, self._last_rendered = self._last_rendered, None
         batch: list[tuple[Rendered, Fields]] = []
         taken, deadline = 0, time.monotonic() + BATCH_SECONDS
         for event in ledger.read():
-            if not isinstance(event, JobSealed) or event.seq <= last_rendered - REPLAYED_RECORDS:
+            if not isinstance(event, JobSealed):
                 continue
             job, start, carry = event.job, self._start(event, place), place.carry
             reached_printer = job.state is not State.DUPLEX_ABORTED
@@ -98,7 +103,15 @@ class Backlog:
         return Start(self._options, place.carry, continues and not after_restart, after_restart)
 
     def _find_last_rendered(self, cursor: Cursor) -> int:
-        ahead = Follower(self._store.layout, self._store.keyring, cursor)
-        ahead.markers = (marker("type", "render"),)
-        renders = (event for event in ahead.read() if isinstance(event, JobRendered))
-        return max((event.job_seq or 0 for event in renders), default=0)
+        events = self._newest_after(cursor, marker("type", "render"))
+        renders = (event.job_seq for event in events if isinstance(event, JobRendered))
+        return next(filter(None, renders), 0)
+
+    def _skip_history(self, cursor: Cursor, seq: int) -> Cursor:
+        """Go on after that record, if it is ahead. A stop would wait while years were parsed."""
+        events = self._newest_after(cursor, marker("seq", seq)) if seq > 0 else ()
+        return next((Cursor.after(event) for event in events if event.seq == seq), cursor)
+
+    def _newest_after(self, cursor: Cursor, containing: bytes) -> Iterator[Event]:
+        events = newest_events(self._store.layout, self._store.keyring, containing)
+        return takewhile(lambda event: event.offset >= cursor.offset, events)
