@@ -1,4 +1,4 @@
-"""The daemon's resident memory over 20,000 jobs, and during one job of 64 MiB."""
+"""The daemon's resident memory over 60,000 jobs, and during one job of 64 MiB."""
 
 import os
 import threading
@@ -7,7 +7,7 @@ from pathlib import Path
 from benchmarks.bench import bare_printer, megabytes, next_job, on_disk
 from tests.rig import Proxy, eventually, read_all, receipt
 
-JOBS, STEP, BURST = 20_000, 2_000, 20
+JOBS, STEP, BURST = 60_000, 4_000, 20
 
 
 def main() -> None:
