@@ -77,6 +77,15 @@ class Job:
         """The daemon will send it by itself, or is doing so."""
         return self.retry_allowed or self.state is State.SENDING
 
+    @property
+    def is_for_our_printer(self) -> bool:
+        """As opposed to a document for CUPS."""
+        return self.delivery_mode in (DUPLEX, STORE_FORWARD)
+
+    def finds_modes_reset(self, last_device: str | None) -> bool:
+        """Its device has restarted, or is not the one that had the job before."""
+        return bool(self.after_restart) or last_device not in (None, self.printer_endpoint)
+
     def to_fields(self) -> Fields:
         return {name: value for name, value in vars(self).items() if value is not None}
 

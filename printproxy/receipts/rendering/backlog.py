@@ -97,9 +97,8 @@ class Backlog:
 
     def _start(self, event: JobSealed, place: _Place) -> Start:
         job = event.job
-        is_another_device = place.device not in (None, job.printer_endpoint)
         continues = job.part > 0 and place.session_id in (None, job.session_id)
-        after_restart = bool(job.after_restart) or is_another_device
+        after_restart = job.finds_modes_reset(place.device)
         return Start(self._options, place.carry, continues and not after_restart, after_restart)
 
     def _find_last_rendered(self, cursor: Cursor) -> int:

@@ -4,7 +4,6 @@ import os
 
 from printproxy.archive.ledger.events import Actor
 from printproxy.archive.ledger.findings import Finding, file_evidence
-from printproxy.archive.ledger.job import DUPLEX, STORE_FORWARD
 from printproxy.archive.ledger.layout import RAW
 from printproxy.archive.ledger.listing import Entry
 from printproxy.archive.ledger.store import Store
@@ -26,7 +25,7 @@ def rerender(
 ) -> RenderResult:
     """`receipts` has caught up with the job, and so knows the modes that it began in."""
     job = entry.job
-    if not job.stem or entry.deleted or job.delivery_mode not in (DUPLEX, STORE_FORWARD):
+    if not job.stem or entry.deleted or not job.is_for_our_printer:
         raise PrintProxyError(f"job {job.job_id} has no receipt to render")
     if damaged := [end for end in entry.damaged() if not _was_set_aside(store, entry, end)]:
         raise PrintProxyError(

@@ -10,7 +10,7 @@ from itertools import count
 
 from printproxy.archive.ledger.events import JobDeleted, JobEvent, JobRendered, JobSealed
 from printproxy.archive.ledger.follower import Follower
-from printproxy.archive.ledger.job import DUPLEX, STORE_FORWARD, Job, State
+from printproxy.archive.ledger.job import Job, State
 from printproxy.archive.ledger.layout import RAW, Layout
 from printproxy.archive.ledger.listing import Entry
 from printproxy.printers.escpos.requests import only_requests
@@ -19,7 +19,7 @@ from printproxy.receipts.store.pictures import JobPictures
 from printproxy.receipts.store.reading import Reader
 from printproxy.receipts.store.receipt import Kind, Lack, Row, Span, Unfinished
 from printproxy.receipts.store.tables import LedgerState, OutdatedError, Tables, Terms, facet
-from printproxy.receipts.store.task import PackedModes, SplitResult, SplitTask, blobs_in
+from printproxy.receipts.store.task import PackedModes, SplitResult, SplitTask, blobs_in, with_blobs
 from printproxy.settings import Settings
 from printproxy.system.workers import TaskFailedError, Worker
 
@@ -103,14 +103,13 @@ class Builder:
         self._tables.put_job(job.job_id, layout.name, [sealed.offset])
         self._reader.entries[job.job_id] = entry
 
-        is_ours = job.delivery_mode in (DUPLEX, STORE_FORWARD)  # and not a document for CUPS
-        data = entry.intact(RAW) if is_ours else None
+        data = entry.intact(RAW) if job.is_for_our_printer else None
         found = None if data is None else self._split_job(layout, job, data, begun, state)
         if begun and not (found and found.continued):
             self._close(begun)
         if not found:
             if job.stem:
-                lack = Lack.DAMAGED if is_ours and data is None else Lack.NONE
+                lack = Lack.DAMAGED if job.is_for_our_printer and data is None else Lack.NONE
                 whole = [Span(job.job_id, 0, job.client_bytes)]
                 self._put(self._new_row(layout.name, job, 1, whole, modes=state.modes, lack=lack))
             return state
@@ -157,7 +156,7 @@ class Builder:
             options=self._settings.render_options(layout.name),
             modes=state.modes,
             new_connection=state.session_id != job.session_id or bool(job.after_restart),
-            after_restart=job.after_restart or state.device not in (None, job.printer_endpoint),
+            after_restart=job.finds_modes_reset(state.device),
             modes_hex=job.modes_hex or "",
             begun_in=begun.modes if begun else None,
             late=datetime.fromisoformat(job.started_at) - datetime.fromisoformat(since) > LATE,
@@ -167,9 +166,9 @@ class Builder:
     def _split(self, task: SplitTask, data: bytes, begun: bytes, at: str) -> SplitResult | None:
         """None if these bytes are more than a worker can take."""
         blobs = self._tables.blobs(task.modes, task.begun_in or PackedModes())
-        request = {"command": "split", "task": task.model_dump(), "blobs": [*blobs]}
+        request = with_blobs({"command": "split", "task": task.model_dump()}, [data, begun], blobs)
         try:
-            answer = self._worker.ask(request, [data, begun, *blobs.values()])
+            answer = self._worker.ask(*request)
             if not self._has_asked:  # the worker's start would leave no time for a second job
                 self._deadline, self._has_asked = time.monotonic() + BATCH_SECONDS, True
             self._tables.put_blobs(blobs_in(answer), at)

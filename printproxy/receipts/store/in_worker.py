@@ -9,6 +9,7 @@ from printproxy.receipts.store.task import (
     SplitResult,
     SplitTask,
     blobs_in,
+    with_blobs,
 )
 from printproxy.system.rpc import Message
 from renderers.document import Document
@@ -48,7 +49,7 @@ def split_job(asked: Message) -> Message:
         can_go_on=found.can_go_on,
     )
     new = {sha: content for sha, content in blobs.items() if sha not in known}
-    return Message({"result": result.model_dump(), "blobs": [*new]}, [*new.values()])
+    return with_blobs({"result": result.model_dump()}, [], new)
 
 
 def draw_receipts(asked: Message) -> Message:

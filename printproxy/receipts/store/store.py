@@ -18,7 +18,7 @@ from printproxy.receipts.store.builder import Builder
 from printproxy.receipts.store.reading import Reader
 from printproxy.receipts.store.receipt import Kind, Lack, Receipt
 from printproxy.receipts.store.tables import LedgerState, OutdatedError, Tables, facet
-from printproxy.receipts.store.task import DrawTask
+from printproxy.receipts.store.task import DrawTask, with_blobs
 from printproxy.settings import Settings
 from printproxy.system import disk
 from printproxy.system.errors import PrintProxyError
@@ -149,8 +149,8 @@ class ReceiptStore:
         blobs = self._transact(lambda tables: tables.blobs(*modes))
         options = self._settings.render_options(receipts[0].row.archive)
         task = DrawTask(options=options, modes=modes, output=output, strip=strip)
-        request = {"command": "draw", "task": task.model_dump(), "blobs": [*blobs]}
-        return self._worker.ask(request, [*contents, *blobs.values()]).attached[0]
+        request = with_blobs({"command": "draw", "task": task.model_dump()}, contents, blobs)
+        return self._worker.ask(*request).attached[0]
 
     def _reader(self, tables: Tables) -> Reader:
         return Reader(self._settings, self._keyring, tables)

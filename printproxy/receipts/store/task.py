@@ -11,7 +11,7 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, JsonValue
 
-from printproxy.system.rpc import Message
+from printproxy.system.rpc import Json, Message
 from renderers.escpos.modes import Modes
 from renderers.options import RenderOptions
 
@@ -84,6 +84,10 @@ class DrawTask(BaseModel, frozen=True):
     modes: list[PackedModes]
     output: Literal["pdf", "png"]
     strip: tuple[int, int, int] = (0, 0, 0)  # for a PNG: its page, top and height
+
+
+def with_blobs(fields: Json, attached: list[bytes], blobs: Blobs) -> Message:
+    return Message({**fields, "blobs": [*blobs]}, [*attached, *blobs.values()])
 
 
 def blobs_in(message: Message) -> Blobs:
