@@ -12,6 +12,8 @@ set -eu
 source=$(dirname "$(dirname "$(readlink -f "$0")")")
 PATH=$source/.venv/bin:$PATH:/usr/sbin:/sbin
 SUITE=${SUITE:-bookworm}
+[ -w /dev/kvm ] || ACCEL=tcg
+ACCEL=${ACCEL:-kvm}
 CACHE=${CACHE:-/var/tmp/printproxy-systemd}/$SUITE
 work=$(mktemp -d /var/tmp/printproxy-systemd.XXXXXX)
 root=$work/root lan=printproxy-lan-$$
@@ -104,7 +106,9 @@ on_lan() {
 
 # The times are a real machine's. An emulated one gets five times as long.
 within() {
-    deadline=$(($(date +%s) + $1 * 5))
+    seconds=$1
+    [ "$ACCEL" != tcg ] || seconds=$((seconds * 5))
+    deadline=$(($(date +%s) + seconds))
     shift
     until "$@" >"$work/said" 2>&1; do
         [ "$(date +%s)" -lt "$deadline" ] || fail "never came true: $* $(cat "$work/said")"
@@ -125,7 +129,7 @@ fail() {
 }
 
 boot() {
-    ip netns exec "$lan" qemu-system-x86_64 -machine "accel=${ACCEL:-kvm:tcg}" -smp 2 -m 2G \
+    ip netns exec "$lan" qemu-system-x86_64 -machine "accel=$ACCEL" -smp 2 -m 2G \
         -nodefaults -display none -serial "file:$work/console" -device virtio-rng \
         -kernel "$root/vmlinuz" -initrd "$root/initrd.img" \
         -append 'root=/dev/vda rw console=ttyS0 net.ifnames=0' \
