@@ -4,11 +4,11 @@ from importlib.util import find_spec
 
 from printproxy.system.errors import PrintProxyError
 
-_WEB = ("httpx", "pypdfium2", "starlette", "uvicorn")
+_WEB = ("httpx", "starlette", "uvicorn")
 MODULES = {
     "console": (*_WEB, "jinja2", "prometheus_client", "standardwebhooks"),
     "offsite": ("boto3",),
-    "remote": (*_WEB, "grpc", "ippx", "websockets"),
+    "remote": (*_WEB, "grpc", "ippx", "pypdfium2", "websockets"),
 }
 
 
