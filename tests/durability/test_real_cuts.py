@@ -2,6 +2,7 @@
 
 import os
 import random
+import signal
 import socket
 import threading
 import time
@@ -38,6 +39,9 @@ class Shift:
             time.sleep(self._chance.uniform(0, 0.4))
         finally:
             self._dark.set()
+            # A real cut stops the processor too. A flush that races this one can report success
+            # for data that is lost, and the daemon must not live to act on that.
+            self.proxy.process.send_signal(signal.SIGSTOP)
             self.disk.cut()
             self.proxy.kill()
             for till in tills:
