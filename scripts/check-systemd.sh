@@ -5,15 +5,14 @@
 # out, so packages are fetched beforehand by this machine's own debootstrap, apt and pip.
 #
 # `make check-systemd` runs it, as root on x86-64. SUITE picks the Debian release; CACHE is where the
-# downloads are kept between runs; ACCEL=tcg does without KVM; HOLD=1 keeps the box up after a failure.
+# downloads are kept between runs; ACCEL=kvm is faster where it works; HOLD=1 keeps a failed box up.
 set -eu
 
 source=$(dirname "$(dirname "$(readlink -f "$0")")")
 PATH=$source/.venv/bin:$PATH:/usr/sbin:/sbin
 RELEASED=491d1b2
 SUITE=${SUITE:-bookworm}
-[ -w /dev/kvm ] || ACCEL=tcg
-ACCEL=${ACCEL:-kvm}
+ACCEL=${ACCEL:-tcg}
 CACHE=${CACHE:-/var/tmp/printproxy-systemd}/$SUITE
 work=$(mktemp -d /var/tmp/printproxy-systemd.XXXXXX)
 root=$work/root lan=printproxy-lan-$$
@@ -38,7 +37,7 @@ print(*PACKAGES, *FONT_PACKAGES)')
     chroot "$CACHE/root" apt-get -qq update
     # shellcheck disable=SC2086 # a list of words
     chroot "$CACHE/root" apt-get -qq install --download-only --no-install-recommends \
-        python3-venv iproute2 nftables $packages
+        python3-venv iproute2 nftables tesseract-ocr-ita $packages
     version=$(chroot "$CACHE/root" apt-cache show python3 | sed -n 's/^Version: \(3\.[0-9]*\).*/\1/p')
     export PIP_CONSTRAINT="$work/source/constraints.txt"
     quietly python -m pip wheel --wheel-dir "$work/wheels" "$work/source[all]" hatchling
@@ -47,6 +46,23 @@ print(*PACKAGES, *FONT_PACKAGES)')
         quietly python -m pip download --dest "$work/wheels" --python-version "$version" \
             --only-binary :all: --find-links "$work/wheels" "$(echo "$work"/wheels/printproxy-*)[all]"
     rm "$work"/wheels/printproxy-*
+}
+
+# An emulated box takes minutes over each build, so it makes only the first. The others are made here
+# by install.sh's own code, in a copy of the box's files, and use_built puts one where it belongs.
+build_ahead() {
+    cp -a "$root" "$work/builder"
+    for name; do
+        sed '/^read_options "/,$c dry_run=; build_release; trap - EXIT' \
+            "$root/root/$name/install.sh" >"$work/builder/root/$name/build.sh"
+        quietly unshare --pid --fork env -i PATH=/usr/sbin:/usr/bin \
+            chroot "$work/builder" sh "/root/$name/build.sh"
+        mv "$work/builder/opt/printproxy/releases" "$root/root/$name.built"
+    done
+}
+
+use_built() {
+    in_box sh -ec "mkdir -p /opt/printproxy/releases; cp -al /root/$1.built/* /opt/printproxy/releases/"
 }
 
 prepare() {
@@ -59,6 +75,12 @@ prepare() {
     mv "$work/source" "$work/released" "$work/wheels" "$root/root/"
     printf '[global]\nno-index = yes\nfind-links = /root/wheels\n' >"$root/etc/pip.conf"
     echo 'Acquire::Retries "0";' >"$root/etc/apt/apt.conf.d/90offline"
+    for name in next broken; do
+        cp -a "$root/root/source" "$root/root/$name"
+        sed -i 's/^VERSION = .*/VERSION = "90.0"/' "$root/root/$name/printproxy/__init__.py"
+    done
+    echo 'raise SystemExit("a broken release")' >>"$root/root/broken/printproxy/daemon/main.py"
+    build_ahead next broken released
     : >"$root/etc/resolv.conf"
     echo '127.0.0.1 localhost' >"$root/etc/hosts"
     printf '[Match]\nName=eth0\n[Network]\nAddress=192.0.2.10/24\n' \
@@ -81,7 +103,7 @@ Host box
     ControlPath $work/connection
     ControlPersist 600
 SSH
-    quietly mkfs.ext4 -d "$root" "$work/disk" 6G
+    quietly mkfs.ext4 -d "$root" "$work/disk" 10G
 
     ip netns add "$lan"
     ip -n "$lan" tuntap add eth0 mode tap

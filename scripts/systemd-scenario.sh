@@ -1,5 +1,6 @@
 # shellcheck shell=sh disable=SC2154
-# A site's life under a real systemd. check-systemd.sh sources this, and provides in_box and on_lan.
+# A site's life under a real systemd. check-systemd.sh sources this, and provides in_box, on_lan
+# and use_built.
 
 config=/etc/printproxy/printproxy.conf
 controller=/var/lib/printproxy-controller
@@ -161,18 +162,27 @@ has_each_once() {
     cat "$work/paper1"/* | grep -ao 'Comanda [0-9]*\.' | diff "$1" -
 }
 
-set_version() {
-    in_box sed -i "s/^VERSION = .*/VERSION = \"$1\"/" /root/source/printproxy/__init__.py
+install_built() {
+    use_built "$1"
+    name=$1
+    shift
+    in_box "/root/$name/install.sh" "$@"
 }
 
 addresses="--printers 192.0.2.21,192.0.2.22,192.0.2.23 --listen 192.0.2.31,192.0.2.32,192.0.2.33"
 
-step "An address in use is refused, and a dry run changes nothing"
-says "in use by the device" install_sh --printers 192.0.2.21 --listen 192.0.2.50
-# shellcheck disable=SC2086
-says "All checks passed" install_sh --dry-run $addresses
+step "An address in use is refused, and nothing is left behind"
+says "in use by the device" in_box env PIP_COMPILE=no /root/source/install.sh \
+    --printers 192.0.2.21 --listen 192.0.2.50
 [ -z "$(in_box sh -c 'find /opt /etc /var -name "printproxy*"; getent passwd printproxy')" ] ||
     fail "something was left behind"
+
+step "A dry run changes nothing"
+# shellcheck disable=SC2086
+says "All checks passed" install_built next --dry-run $addresses
+in_box rm -r /opt/printproxy
+[ -z "$(in_box sh -c 'find /etc /var -name "printproxy*"; getent passwd printproxy')" ] ||
+    fail "something was changed"
 
 step "Install and print"
 # shellcheck disable=SC2086
@@ -293,16 +303,13 @@ echo "A worker cannot open the key, and the console cannot read the S3 secret."
 in_box sed -i /^OFFSITE_/d "$config"
 
 step "Upgrade"
-set_version 90.0
-install_sh || fail "upgrade"
+install_built next || fail "upgrade"
 says "printproxy-90.0" in_box find /opt/printproxy/current/lib -name "printproxy-*"
 print_all
 
 step "An upgrade that does not come up is rolled back"
 before=$(in_box readlink /opt/printproxy/current)
-set_version 91.0
-in_box sh -c "echo 'raise SystemExit(\"a broken release\")' >>/root/source/printproxy/daemon/main.py"
-says "tills print as before" install_sh
+says "tills print as before" install_built broken
 [ "$(in_box readlink /opt/printproxy/current)" = "$before" ] || fail "not the earlier release"
 print_all
 
@@ -329,20 +336,19 @@ in_box sh -ec "tar -C / -czf /root/backup.tar.gz etc/printproxy srv/printproxy
     uid=\$(id -u printproxy)
     userdel printproxy
     useradd --system --uid \$uid someone-else
-    tar -C / -xzf /root/backup.tar.gz
-    sed -i '/a broken release/d' /root/source/printproxy/daemon/main.py"
-install_sh || fail "installing over a backup"
+    tar -C / -xzf /root/backup.tar.gz"
+install_built next || fail "installing over a backup"
 print_all
 check_archive /srv/printproxy/jobs
 
 step "Upgrade from the last release, while a till prints"
 in_box sh -ec "printproxy-install --uninstall >/dev/null; rm -r /etc/printproxy /srv/printproxy"
 # shellcheck disable=SC2086
-in_box /root/released/install.sh $addresses --names Cassa,Bar,Cucina || fail "the last release"
+install_built released $addresses --names Cassa,Bar,Cucina || fail "the last release"
 print_all
 print_until "$work/upgraded" >"$work/sent" &
 till=$! children="$children $!"
-install_sh || fail "upgrading the last release"
+install_built next || fail "upgrading the last release"
 sleep 5
 touch "$work/upgraded"
 wait "$till"
