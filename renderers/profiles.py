@@ -82,7 +82,7 @@ def geometry(profile: str | None, paper_width_mm: float) -> Geometry:
     usual = round((millimetres - (8 if millimetres > 60 else 10)) * 8 * dpi / 203)
     if added := _ADDED.get(profile or ""):
         return Geometry(dpi, paper, added.head if added.head <= paper else usual)
-    head = model["media"]["width"]["pixels"]
+    head = model["media"]["width"].get("pixels")
     vertical_unit = 0.5 if model["vendor"] == "Epson" else 1
     if not isinstance(head, int) or not 384 <= head <= paper:
         return Geometry(dpi, paper, usual, vertical_unit=vertical_unit)

@@ -2,6 +2,7 @@
 
 import pytest
 
+from renderers import profiles
 from renderers.escpos import framing, makers
 from renderers.job import render
 from renderers.options import RenderOptions
@@ -14,6 +15,12 @@ def facts(data, **options):
     summary = rendered(data, **options).summary()
     text = [" ".join(line.split()) for line in summary["text"].splitlines()]
     return text, summary["cuts"], summary["drawer_pulses"], summary["warnings"]
+
+
+@pytest.mark.parametrize("paper_mm", [58, 80])
+def test_every_profile_that_the_config_accepts_renders(paper_mm):
+    for name in profiles.names():
+        assert lines(INIT + b"Tea 2.50\n", profile=name, paper_width_mm=paper_mm) == ["Tea 2.50"]
 
 
 def test_bixolon_needs_no_profile():
