@@ -29,7 +29,8 @@ class Limits:
     scanned_pictures: int = 200
     scanned_pixels: int = 12_000_000
     ocr_pixels: int = 12_000_000
-    ocr_seconds: float = 45
+    ocr_seconds: float = 45  # of the processor's, so that a busy box reads as much as an idle one
+    ocr_elapsed_seconds: float = 480
     summary_items: int = 500
     stored_bytes: int = MIB  # logos, glyphs and symbol data in the printer's memory
     stored_items: int = 600

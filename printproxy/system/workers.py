@@ -20,6 +20,7 @@ from printproxy.system.rpc import Attachment, Channel, Json, Message, RefusalErr
 
 SOCKET_VARIABLE, WORKER_SOCKET = "PRINTPROXY_WORKER_SOCKET", Path("/run/printproxy-worker.sock")
 START_SECONDS, TASK_SECONDS, TASKS_PER_PROCESS = 120, 120, 2000
+IDLE_PATIENCE = 5  # a worker that runs in idle time may have to wait for the processor
 # All that it learns of our environment, which may hold secrets.
 _PASSED_ON = ("PATH", "LANG", "LC_ALL", "TZ", "TMPDIR", "PYTHONPATH", "TESSDATA_PREFIX", "HOME")
 
@@ -47,7 +48,7 @@ class Worker:
         self, request: Json, attached: Sequence[Attachment] = (), seconds: float | None = None
     ) -> Message:
         """Raises TaskFailedError, or OSError for trouble that is not this task's fault."""
-        seconds = seconds or TASK_SECONDS
+        seconds = seconds or TASK_SECONDS * (IDLE_PATIENCE if self._in_idle_time else 1)
         with self._turn:
             for _ in range(2):  # it may have been killed from outside
                 channel = self._ready()

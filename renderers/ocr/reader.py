@@ -1,5 +1,6 @@
 """Decides which pictures are read, for how long, and which results can be trusted."""
 
+import os
 import time
 from contextlib import suppress
 from statistics import fmean, median
@@ -18,13 +19,30 @@ _LINE_CONFIDENCE, _LONE_CONFIDENCE = 65, 85
 _RECEIPT_LINES = 3  # a picture with fewer is probably a logo
 
 
+class _Allowance:
+    def __init__(self) -> None:
+        self._most_used = _processor_seconds() + LIMITS.ocr_seconds
+        self._deadline = time.monotonic() + LIMITS.ocr_elapsed_seconds
+
+    @property
+    def seconds(self) -> float:
+        """How long the next step may take. 0 once either limit is reached."""
+        left = max(self._deadline - time.monotonic(), 0)
+        return left if _processor_seconds() < self._most_used else 0
+
+
+def _processor_seconds() -> float:
+    """With those of Tesseract, which is a child process."""
+    return sum(os.times()[:4])
+
+
 def read(pictures: list[Picture], languages: str) -> None:
     """Set each picture's `text` and `ocr`."""
-    deadline = time.monotonic() + LIMITS.ocr_seconds
+    allowance = _Allowance()
     originals: dict[Bitmap, Picture] = {}
     for picture in pictures:
         originals.setdefault(picture.bitmap, picture)
-    found = _likely_text(list(originals.values()), deadline)
+    found = _likely_text(list(originals.values()), allowance)
     wanted = [band for _, bands in found for band in bands if band.is_text]
 
     readings: list[Reading] = []
@@ -32,7 +50,7 @@ def read(pictures: list[Picture], languages: str) -> None:
     try:
         for start in range(0, len(wanted), _BATCH):
             batch = wanted[start : start + _BATCH]
-            readings += _read_lines(batch, engines.attempts(languages), deadline)
+            readings += _read_lines(batch, engines.attempts(languages), allowance)
     except TimeoutError:
         failure = "timeout"
     except Unavailable:
@@ -53,11 +71,13 @@ def read(pictures: list[Picture], languages: str) -> None:
         picture.text, picture.ocr = original.text, original.ocr
 
 
-def _likely_text(pictures: list[Picture], deadline: float) -> list[tuple[Picture, list[Band]]]:
+def _likely_text(
+    pictures: list[Picture], allowance: _Allowance
+) -> list[tuple[Picture, list[Band]]]:
     found, pixels = [], 0
     for picture in pictures:
         area = picture.width * picture.height
-        if pixels + area > LIMITS.ocr_pixels or time.monotonic() > deadline:
+        if pixels + area > LIMITS.ocr_pixels or not allowance.seconds:
             picture.ocr = "limit"
             continue
         pixels += area
@@ -70,14 +90,14 @@ def _likely_text(pictures: list[Picture], deadline: float) -> list[tuple[Picture
     return found
 
 
-def _read_lines(bands: list[Band], attempts: list[Attempt], deadline: float) -> list[Reading]:
+def _read_lines(bands: list[Band], attempts: list[Attempt], allowance: _Allowance) -> list[Reading]:
     """Read each line again until its readings settle it, or there is no other way left."""
     readings: list[list[Reading]] = [[] for _ in bands]
     for attempt in attempts:
         if not (doubtful := [i for i, so_far in enumerate(readings) if not is_settled(so_far)]):
             break
         with suppress(Unavailable):  # the other engine may still work
-            lines = attempt([bands[index] for index in doubtful], deadline - time.monotonic())
+            lines = attempt([bands[index] for index in doubtful], allowance.seconds)
             for index, line in zip(doubtful, lines, strict=True):
                 readings[index].append(voting.tidied(line))
     if not readings[0]:

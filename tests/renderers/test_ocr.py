@@ -1,10 +1,12 @@
 """Receipts sent as pixels, read by the real engines."""
 
 import dataclasses
+import itertools
 import random
 import re
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
 import qrcode
@@ -88,6 +90,12 @@ def test_a_limit_leaves_a_placeholder(monkeypatch, limit, result):
     summary = rendered(JOB).summary()
     assert summary["ocr"] == [{"image": 0, "result": result}]
     assert summary["text"].startswith("[Image 576x144, ")
+
+
+def test_waiting_for_a_busy_processor_does_not_use_up_the_limit(monkeypatch):
+    a_minute_each = itertools.count(0, 60)
+    monkeypatch.setattr(reader, "time", SimpleNamespace(monotonic=lambda: next(a_minute_each)))
+    assert rendered(JOB).summary()["ocr"][0]["result"] == "recognised"
 
 
 def reading(text):
