@@ -1,14 +1,13 @@
 """The message that sums up each day for the owner, with its findings."""
 
 from datetime import date, datetime, time
-from decimal import Decimal
 from functools import partial
 from pathlib import Path
 
 from babel.dates import format_date
-from babel.numbers import format_decimal
 
 from printproxy.monitor.alert_notes import console_link
+from printproxy.monitor.amounts import written_amount
 from printproxy.monitor.notifier import Note
 from printproxy.receipts.reports.books import Books
 from printproxy.receipts.reports.wording import Wording
@@ -61,7 +60,7 @@ class Summaries:
 def summary_of(day: date, settings: Settings, books: Books) -> Note | None:
     """None if there is nothing to tell."""
     language, period = settings.language, settings.calendar.period(day)
-    words, money = translations(language), partial(_money, language=language)
+    words, money = translations(language), partial(written_amount, language=language)
     wording = Wording(language, settings.calendar, money)
     totals, findings = books.report(period).totals, books.findings(period)
     found = [
@@ -92,9 +91,3 @@ def summary_of(day: date, settings: Settings, books: Books) -> Note | None:
     lines += ["", console_link(settings, f"/day?day={day}")]
     title = f"{settings.site_name}: {format_date(day, 'full', language)}"
     return Note(title, "\n".join(lines).strip(), "warning" if found else "info")
-
-
-def _money(amount: Decimal, language: str) -> str:
-    """With the decimals that the till prints."""
-    has_cents = amount.as_tuple().exponent != 0
-    return format_decimal(amount, "#,##0.00" if has_cents else "#,##0", language)

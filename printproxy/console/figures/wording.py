@@ -6,28 +6,23 @@ from decimal import Decimal
 from babel.numbers import format_decimal
 
 from printproxy.console import words
+from printproxy.monitor.amounts import written_amount
 from printproxy.receipts.export.names import KINDS, PAYMENTS, REMARKS
 from printproxy.receipts.extract.record import Kind
 from printproxy.receipts.reports.document import UNKNOWN, CountedAs, Document
 from printproxy.receipts.reports.wording import Wording
 from printproxy.system.period import Calendar
 
-MOST_PLACES = 3
-
 
 class PageWording(Wording):
-    """Templates have it as `say`. Amounts have no currency sign, since receipts often lack one."""
+    """Templates have it as `say`."""
 
     def __init__(self, language: str, calendar: Calendar) -> None:
         super().__init__(language, calendar, self.money)
         self.language, self.calendar = language, calendar
 
     def money(self, amount: Decimal) -> str:
-        """With as many decimals as the till prints."""
-        places = min(max(-int(amount.as_tuple().exponent), 0), MOST_PLACES)
-        places = places and max(places, 2)
-        pattern = f"#,##0.{'0' * places}".rstrip(".")
-        return format_decimal(amount or abs(amount), pattern, self.language).replace("-", "−")
+        return written_amount(amount, self.language)
 
     def rounded(self, amount: Decimal) -> str:
         """Short enough to stand over a bar."""
