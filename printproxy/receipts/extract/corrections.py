@@ -7,7 +7,7 @@ from printproxy.receipts.extract.record import Correction, Kind
 from printproxy.system.errors import UsageError
 
 
-def kind_is(text: str, kind: Kind) -> Correction:
+def kind_is(text: str, kind: Kind | None) -> Correction:
     return Correction(read(text).layout, kind=kind)
 
 

@@ -4,7 +4,6 @@ from dataclasses import asdict, replace
 
 from printproxy.receipts.extract import corrections
 from printproxy.receipts.extract.reader import read
-from printproxy.receipts.extract.record import Correction
 from printproxy.receipts.store.task import (
     Blobs,
     CorrectTask,
@@ -70,10 +69,11 @@ def extract_receipts(asked: Message) -> Message:
 
 def make_correction(asked: Message) -> Message:
     task, words = CorrectTask.model_validate(asked.fields["task"]), asked.attached[0].decode()
-    correction = Correction(read(words).layout)
-    if task.total_line is not None:
-        correction = corrections.total_is(words, task.total_line)
-    return Message({"correction": asdict(replace(correction, kind=task.kind))}, [])
+    if task.total_line is None:
+        correction = corrections.kind_is(words, task.kind)
+    else:
+        correction = replace(corrections.total_is(words, task.total_line), kind=task.kind)
+    return Message({"correction": asdict(correction)}, [])
 
 
 def draw_receipts(asked: Message) -> Message:
