@@ -25,6 +25,8 @@ class Personality:
     memory_bytes: int = 0
     """How much print data it still takes in while it cannot print. A power cut loses that."""
     command_set: Literal["escpos", "star"] = "escpos"
+    escpos_model: str = "TM-T20II"
+    """The name that an ESC/POS printer gives when asked. Empty for one that does not say."""
     star_model: str = "TSP654II"
     """What a Star answers when it is asked its version. Empty for one that does not say."""
 
@@ -33,7 +35,7 @@ class Personality:
         return StarResponder if self.command_set == "star" else StatusResponder
 
     def new_responder(self) -> StatusResponder | StarResponder:
-        return StarResponder(self.star_model) if self.command_set == "star" else StatusResponder()
+        return self.responder(self.star_model if self.command_set == "star" else self.escpos_model)
 
     def is_job(self, stream: bytes) -> bool:
         """Whether a connection carried anything besides status requests."""

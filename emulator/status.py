@@ -1,7 +1,7 @@
 """ESC/POS status requests and their answers, with no I/O.
 
 DLE EOT is a real-time command: a printer answers it on arrival, wherever the three bytes stand,
-even inside an image. GS r and GS a wait their turn, so inside an image they are only pixels.
+even inside an image. GS r, GS a and GS I wait their turn, so in an image they are only pixels.
 """
 
 import re
@@ -11,17 +11,18 @@ from typing import Literal
 Paper = Literal["ok", "low", "out"]
 
 _REAL_TIME = re.compile(rb"\x10\x04([\x01-\x04])")
-_ONLY_REQUESTS = re.compile(rb"(?:\x10\x04[\x01-\x04]|\x1d[ra].)*", re.DOTALL)
+_ONLY_REQUESTS = re.compile(rb"(?:\x10\x04[\x01-\x04]|\x1d[raI].)*", re.DOTALL)
 _IN_TURN = re.compile(
     rb"\x10\x04(?P<real_time>[\x01-\x04])|\x1dr(?P<transmit>.)|\x1da(?P<automatic>.)"
+    rb"|\x1dI(?P<identity>.)"
     rb"|\x1dv0.(?P<width>..)(?P<height>..)|\x1b\*(?P<mode>.)(?P<columns>..)"
     rb"|\x1d\(.(?P<length>..)|\x1d8L(?P<long_length>....)",
     re.DOTALL,
 )
 _UNFINISHED = re.compile(
-    rb"(?:\x10\x04?|\x1b(?:\*.{0,2})?|\x1d(?:[ra8v]|v0.{0,4}|\(.{0,2}|8L.{0,3})?)\Z", re.DOTALL
+    rb"(?:\x10\x04?|\x1b(?:\*.{0,2})?|\x1d(?:[raI8v]|v0.{0,4}|\(.{0,2}|8L.{0,3})?)\Z", re.DOTALL
 )
-_REQUESTS = ("real_time", "transmit", "automatic")
+_REQUESTS = ("real_time", "transmit", "automatic", "identity")
 _LONGEST_HEADER = 8
 _REPORT_ONLINE, _REPORT_PAPER = 0x02, 0x08
 
@@ -63,7 +64,8 @@ def _payload_length(header: re.Match[bytes]) -> int:
 class StatusResponder:
     """Follows one connection's bytes, however they are chunked, and sets print data aside."""
 
-    def __init__(self) -> None:
+    def __init__(self, model: str = "") -> None:
+        self._name = b"_%s\0" % model.encode() if model else b""
         self._arrived_tail = b""
         self._unparsed = b""
         self._payload_left = 0
@@ -94,6 +96,8 @@ class StatusResponder:
                 print_data_from = position
             if command["transmit"] in (b"\x01", b"\x02", b"1", b"2"):
                 reply += bytes([sensors.paper_bits if command["transmit"] in b"\x011" else 0])
+            elif command["identity"] == b"C":
+                reply += self._name
             elif command["automatic"]:
                 self._reported = command["automatic"][0]
                 reply += sensors.automatic_status() if self._reported else b""

@@ -42,7 +42,11 @@ class Printers:
         return dict(report)
 
     def medium(self, route: ProxyConfig) -> Medium:
-        return Medium.of(route, known.BY_NAME[self.report(route)["command_set"]])
+        report = self.report(route)
+        return Medium.of(route, known.BY_NAME[report["command_set"]], report["has_narrow_head"])
+
+    def learn_head_width(self, route: ProxyConfig) -> None:
+        self._routes[route.id] = client.learn_head_width(self._site.settings, route.id) or {}
 
     def taking_tickets_of(self, route: ProxyConfig) -> ProxyConfig:
         redirect = self.report(route)["redirect"]

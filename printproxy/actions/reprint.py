@@ -138,6 +138,8 @@ def _composed(
     former = Medium(
         command_set=known.ESCPOS.name, options=settings.render_options(first.layout.name)
     )
+    if own != target:
+        printers.learn_head_width(target)
     task = ComposeTask(
         source=printers.medium(own) if own else former,
         target=printers.medium(target),

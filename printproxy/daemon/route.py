@@ -139,7 +139,7 @@ class PrintProxyService:
         return self._relay.dispatcher.lend()
 
     def check_printer(self) -> asyncio.Future[float | None]:
-        return self._relay.dispatcher.check_printer()
+        return self._context.check_printer()
 
     @property
     def has_settled(self) -> bool:

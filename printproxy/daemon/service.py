@@ -72,8 +72,9 @@ async def _run(settings: Settings, stores: dict[str, Store]) -> None:
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
         asyncio.get_running_loop().add_signal_handler(number, stop)
     log.info("started", version=VERSION, routes=len(stores), mode=settings.delivery_mode)
-    control = ControlServer(settings, routes, renderers)
-    works = (control.run(), GatewayServer(settings, routes).run(), _reassure_systemd(routes))
+    gateway = GatewayServer(settings, routes)
+    control = ControlServer(settings, routes, renderers, gateway)
+    works = (control.run(), gateway.run(), _reassure_systemd(routes))
     chores = [asyncio.create_task(work) for work in works]
     try:
         with renderers, Housekeeping(stores), Routine(settings, list(stores.values())):

@@ -14,7 +14,7 @@ from printproxy.printers.health import Condition
 from printproxy.settings import Endpoint, ProxyConfig, Settings
 from printproxy.system.rpc import Channel, LoopChannel
 
-ANSWER_SECONDS, RECENT_SECONDS = 2.5, 1.0
+ANSWER_SECONDS, RECENT_SECONDS = 4, 1.0
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,7 @@ class PrinterReport:
     is_stalled: bool = False
     troubles: tuple[Condition, ...] = ()
     command_set: str | None = None  # of the route's own device, for which tickets are written
+    has_narrow_head: bool = False  # of that device too
     holder: IPv4Address | None = None  # the till whose turn it is
 
 
@@ -47,9 +48,12 @@ class DaemonClient:
         self._path = gateway_socket_path(settings)
         self._reports: dict[Endpoint, tuple[float, PrinterReport]] = {}
 
-    async def printer(self, route: ProxyConfig, *, fresh: bool = False) -> PrinterReport:
-        """With `fresh`, the daemon first asks the printer, if that is free."""
-        request = {"command": "printer", "listen": str(route.listen), "fresh": fresh}
+    async def printer(
+        self, route: ProxyConfig, *, fresh: bool = False, for_ticket: bool = False
+    ) -> PrinterReport:
+        """With `fresh` the daemon first asks a free printer's status, and for a ticket its name."""
+        asking = {"fresh": fresh, "for_ticket": for_ticket}
+        request = {"command": "printer", "listen": str(route.listen), **asking}
         try:
             async with asyncio.timeout(ANSWER_SECONDS), self._connected() as daemon:
                 await daemon.send(request)
@@ -66,8 +70,16 @@ class DaemonClient:
             is_stalled=answer["stalled"],
             troubles=tuple(map(Condition, answer["troubles"])),
             command_set=answer["command_set"],
+            has_narrow_head=answer["has_narrow_head"],
             holder=IPv4Address(answer["holder"]) if answer["holder"] else None,
         )
+
+    async def say_alive(self, troubles: str) -> None:
+        """The monitor raises an alert for those, and when this is no longer said."""
+        with suppress(OSError):
+            async with asyncio.timeout(ANSWER_SECONDS), self._connected() as daemon:
+                await daemon.send({"command": "alive", "troubles": troubles})
+                await daemon.receive()
 
     async def recent(self, route: ProxyConfig) -> PrinterReport:
         """So that a walk of hundreds of queries costs the daemon one."""

@@ -22,6 +22,7 @@ from printproxy.system.certificate import self_signed_file
 from printproxy.system.systemd_notify import notify, watchdog_interval
 
 RETRY_SECONDS, STOP_SECONDS, STOP_TICK, RENEWAL_SECONDS = 15, 5, 0.05, 86400
+ALIVE_SECONDS = 10
 log = structlog.get_logger()
 
 
@@ -51,6 +52,7 @@ class Gateway:
                 chores = [tasks.create_task(self._keep(port)) for port in self._ports]
                 if self._epos:
                     chores.append(tasks.create_task(self._epos.warm_up()))
+                    chores.append(tasks.create_task(self._report_to_daemon()))
                 log.info("gateway_started", ports=list(map(str, self._sockets)))
                 await self._report_until(stop)
                 await self._let_answers_out()
@@ -67,6 +69,12 @@ class Gateway:
             with suppress(TimeoutError):
                 async with asyncio.timeout(watchdog_interval()):
                     await stop.wait()
+
+    async def _report_to_daemon(self) -> None:
+        while True:
+            troubles = (why for port, why in self._troubles.items() if port.service in EPOS)
+            await self._daemon.say_alive("; ".join(troubles))
+            await asyncio.sleep(ALIVE_SECONDS)
 
     async def _let_answers_out(self) -> None:
         """A till that gets no answer for a ticket that printed sends it again."""

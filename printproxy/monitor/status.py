@@ -19,12 +19,13 @@ from printproxy.monitor.problem import Problem
 from printproxy.printers.dialects import known
 from printproxy.printers.health import WORDING, Condition
 from printproxy.settings import ProxyConfig, Settings
+from printproxy.settings.proxy import ZPL_PROFILE
 from printproxy.system.addresses import missing
 from printproxy.system.ages import ago, duration
 from printproxy.system.errors import PrintProxyError
 
 NEVER_PRINTED = (State.DUPLEX_ABORTED, State.FAILED_BEFORE_SEND)
-WAITING_ALERT_SECONDS = 20
+WAITING_ALERT_SECONDS, GATEWAY_SILENT_SECONDS = 20, 60
 
 
 @dataclass(frozen=True)
@@ -124,6 +125,8 @@ def site_status(
     problems = status.problems
     if not daemon:
         problems.append(Problem.of("stopped", detail=absence))
+    elif trouble := _epos_trouble(settings, daemon):
+        problems.append(Problem.of("epos", detail=trouble))
 
     configured = {route.archive_name: route for route in settings.proxy_configs}
     absent = missing(route.listen.ip for route in configured.values())
@@ -158,6 +161,15 @@ def site_status(
     problems += archive_problems(settings, status.space, status.verified)
     problems += clock_problems(undated) + tickets
     return status
+
+
+def _epos_trouble(settings: Settings, daemon: Fields) -> str:
+    has_epos = any(route.profile != ZPL_PROFILE for route in settings.proxy_configs)
+    if not (settings.enable_epos and has_epos and (gateway := daemon.get("gateway"))):
+        return ""
+    if gateway["silent_for"] >= GATEWAY_SILENT_SECONDS:
+        return "the gateway is not running: see `systemctl status printproxy-gateway`"
+    return str(gateway["troubles"])
 
 
 def _route_problems(settings: Settings, status: RouteStatus) -> list[Problem]:

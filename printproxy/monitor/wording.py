@@ -13,6 +13,10 @@ _TEXTS = {
         translatable("Nothing can print: printproxy is not running"),
         translatable("Restart the box. If that does not help, call your installer."),
     ),
+    "epos": (
+        translatable("Tills that print by ePOS cannot print"),
+        translatable("Restart the box. If that does not help, call your installer."),
+    ),
     "monitor": (
         translatable("Alerts are not being watched or sent"),
         translatable("Printing does not depend on this. Tell your installer."),

@@ -58,6 +58,7 @@ class DeviceState:
         self._was_told = self._has_answered_escpos = False
         # Only its status has shown that it is a Star, and a TSP100 prints nothing of others' text.
         self.needs_profile = self._was_asked_its_model = False
+        self.has_narrow_head = self._was_asked_its_name = False
         self.reachable: bool | None = None
         self.error: str | None = None
         self.refuses = False  # as opposed to being silent
@@ -86,6 +87,17 @@ class DeviceState:
             if condition in (*STOPPAGES, Condition.OFFLINE):
                 return health.WORDING[condition]
         return None if self.not_reading_since is None else "not reading"
+
+    @property
+    def may_tell_its_name(self) -> bool:
+        """Which shows how wide it prints, where no PRINTER_PROFILE does."""
+        is_unknown = self.dialect is known.ESCPOS and not self._configured
+        can_answer = self.habits.may_be_asked and self.reachable is not False and not self.stoppage
+        return is_unknown and can_answer and not self._was_asked_its_name
+
+    def told_its_name(self, name: str | None) -> None:
+        """None if it was asked and did not say."""
+        self.has_narrow_head, self._was_asked_its_name = known.has_narrow_head(name or ""), True
 
     def new_stream(self) -> Stream:
         return Stream(self.dialect, is_fixed=self._configured is not None)
@@ -142,7 +154,8 @@ class DeviceState:
         if self.reachable is not False:
             self.reachable, self.since = False, clock.stamp()
         self.error, self.refuses = error, refuses
-        self._was_told = self._has_answered_escpos = self._was_asked_its_model = False
+        self._was_told = self._has_answered_escpos = False
+        self._was_asked_its_model = self._was_asked_its_name = False
 
     def may_have_restarted(self) -> None:
         self.modes, self.modes_set_by = ModeCommands(), None
@@ -211,6 +224,7 @@ class DeviceState:
             "in_printer": len(self.in_memory) if self.stoppage else 0,
             "command_set": self.dialect.name,
             "needs_profile": self.needs_profile,
+            "has_narrow_head": self.has_narrow_head,
             "reachable": self.reachable,
             "reachable_since": self.since,
             "printer_error": self.error,

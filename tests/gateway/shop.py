@@ -24,9 +24,9 @@ URL = "/cgi-bin/epos/service.cgi"
 
 
 class Shop:
-    def __init__(self, home, stack, command_set="escpos", **keys):
+    def __init__(self, home, stack, command_set="escpos", model="TM-T20II", **keys):
         self._stack, self.gateway = stack, None
-        self._personality = Personality(command_set=command_set)
+        self._personality = Personality(command_set=command_set, escpos_model=model)
         self.lan = lan = stack.enter_context(Lan())
         self.box, self.till = lan.host("box", BOX), lan.host("till", TILL)
         self.guest = lan.host("guest", GUEST)

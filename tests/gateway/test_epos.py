@@ -1,5 +1,6 @@
 """ePOS tills on a private LAN, through a real gateway and daemon to emulated printers."""
 
+import base64
 import http.client
 import socket
 import ssl
@@ -23,6 +24,7 @@ from renderers.options import RenderOptions
 from tests.gateway.documents import bill, envelope, lines_of
 from tests.gateway.shop import BAR, KITCHEN, TILL, URL, open_shop, result_of
 from tests.programs import need
+from tests.relay.paper import picture_widths
 from tests.rig import eventually, half_of, read_all, receipt
 
 FINISHED, OFFLINE, COVER_OPEN, PAPER_LOW, PAPER_OUT = 0x2, 0x8, 0x20, 0x20000, 0x80000
@@ -307,3 +309,29 @@ def test_a_ticket_that_waits_when_the_daemon_dies_fails_and_is_not_printed_after
     shop.start_daemon()
     assert [copies(shop, "at the crash"), copies(shop, "while it is down")] == [0, 0]
     assert shop.proxy.findings() == []
+
+
+def test_a_narrow_head_gets_all_of_a_wide_picture_and_the_archive_the_exact_text(tmp_path):
+    black = base64.b64encode(bytes([255]) * 576).decode()
+    picture = f'<image width="576" height="8">{black}</image>'
+    with open_shop(tmp_path, ENABLE_EPOS=True, model="TM-T88VI") as shop:
+        shop.start_gateway()
+        assert not shop.post(envelope(f"{picture}<text>天ぷら定食&#10;</text><cut/>")).code
+        (entry,) = shop.proxy.rendered(1)
+        assert picture_widths(shop.kitchen.raw.paper)[0] == 512
+        assert "天ぷら定食" in lines_of(entry.clean_text())
+
+
+def test_an_alert_says_that_epos_is_not_served(tmp_path, monkeypatch):
+    with open_shop(tmp_path, ENABLE_EPOS=True) as shop, shop.box.inside():
+        assert shop.proxy.alerts() == []  # the gateway may still be starting
+        with monkeypatch.context() as hurried:
+            hurried.setattr("printproxy.monitor.status.GATEWAY_SILENT_SECONDS", 0)
+            assert "printproxy-gateway" in shop.proxy.problems()[0].message
+        with socket.create_server((KITCHEN, 80)):
+            shop.start_gateway()
+            (problem,) = eventually(shop.proxy.problems)
+            assert problem.kind == "epos" and f"{KITCHEN}:80" in problem.message
+        shop.kill_gateway()
+        shop.start_gateway()
+        eventually(lambda: shop.proxy.alerts() == [])

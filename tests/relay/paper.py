@@ -1,11 +1,14 @@
 """What a person would read on an emulated printer's paper."""
 
+import re
+
 from renderers.escpos.modes import Modes
 from renderers.options import RenderOptions
 from renderers.output.text import clean_text
 from renderers.receipts import split
 
 PULSE = b"\x1bp\x00\x19\xfa"
+FULL_WIDTH = b"\x1b@\x1dv0\x00\x48\x00\x10\x00" + b"\xff" * 72 * 16
 
 
 def documents(paper, **options):
@@ -25,3 +28,7 @@ def heads(printer, lines=2):
 
 def drawer_openings(paper):
     return len(split(paper, RenderOptions(), Modes()).pulses)
+
+
+def picture_widths(paper):
+    return [8 * row[0] for row in re.findall(rb"\x1dv0\x00(.)\x00", paper, re.DOTALL)]

@@ -12,7 +12,7 @@ from printproxy.archive.ledger.events import Actor
 from printproxy.archive.ledger.layout import SENT_TO_BACKUP
 from printproxy.daemon.control.client import check_printer, submit
 from printproxy.system.errors import ConfigError
-from tests.relay.paper import PULSE, drawer_openings, heads, slips
+from tests.relay.paper import FULL_WIDTH, PULSE, drawer_openings, heads, picture_widths, slips
 from tests.rig import POLL, READY, eventually, half_of, receipt
 
 ANNA = Actor("anna", "a trial")
@@ -293,6 +293,22 @@ def test_narrower_paper_gets_the_ticket_redrawn(pair, kitchen, bar):
     eventually(lambda: states(proxy) == ["SENT_UNCONFIRMED"])
     assert slips(bar.paper, paper_width_mm=58) == [["PER Kitchen", "2 x Ragù 24,00"]]
     assert drawer_openings(bar.paper) == 0
+
+
+@pytest.mark.parametrize(("model", "dots"), [("TM-T88VI", 512), ("TM-T20II", 576), ("", 576)])
+def test_a_backup_with_no_profile_gets_all_of_a_picture_at_its_own_width(
+    relay, kitchen, make_printer, model, dots
+):
+    bar = make_printer(escpos_model=model)
+    keys = {"PRINTER_NAME": "Kitchen,Bar", "BACKUP_PRINTER": "Bar,", "CONNECT_TIMEOUT": 1}
+    proxy = relay(kitchen, bar, **keys)
+    unplugged(proxy, kitchen)
+    assert b"\x1dI" not in b"".join(kitchen.streams + bar.streams)
+    for _ in range(2):
+        proxy.send(FULL_WIDTH + CUT)
+    eventually(lambda: states(proxy) == ["SENT_UNCONFIRMED"] * 2)
+    assert picture_widths(bar.paper) == [dots, dots]
+    assert b"".join(bar.streams).count(b"\x1dIC") == 1
 
 
 def test_a_remote_job_is_told_its_outcome_on_the_backup(pair, kitchen):

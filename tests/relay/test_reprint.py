@@ -9,7 +9,7 @@ from printproxy.actions.reprint import reprint
 from printproxy.actions.site import Site
 from printproxy.archive.ledger.events import Actor
 from printproxy.archive.ledger.layout import RAW
-from tests.relay.paper import PULSE, drawer_openings, heads, slips
+from tests.relay.paper import FULL_WIDTH, PULSE, drawer_openings, heads, picture_widths, slips
 from tests.rig import POLL, eventually, receipt
 
 ANNA, BRUNO = Actor("anna", "it got wet"), Actor("bruno", "from the phone")
@@ -92,6 +92,14 @@ def test_one_receipt_is_printed_in_the_modes_that_it_had(unpaired, kitchen, bar)
 
 
 @pytest.mark.campaign
+def test_a_copy_on_a_narrower_head_is_shrunk_to_fit(relay, kitchen, make_printer):
+    proxy = relay(kitchen, bar := make_printer(escpos_model="TM-T88V"), PRINTER_NAME="Kitchen,Bar")
+    proxy.send(FULL_WIDTH + b"\x1dV\x00")
+    (entry,) = proxy.sealed(1)
+    proxy.ctl("reprint", entry.job.job_id, "--to", "Bar", "--reason", "a trial", check=True)
+    assert eventually(lambda: picture_widths(bar.paper)) == [512]
+
+
 def test_what_cannot_be_printed_says_why(unpaired, kitchen):
     proxy = unpaired()
     proxy.send(PULSE)

@@ -97,6 +97,15 @@ async def test_the_profile_sets_width_and_cut(make_proxy, printer, tmp_path, pro
     assert raster[6] * 8 == dots and raster.endswith(ending)
 
 
+@pytest.mark.parametrize(("paper_mm", "dots"), [(80, 512), (58, 360)])
+async def test_with_no_profile_the_printers_name_sets_the_width(
+    make_proxy, make_printer, tmp_path, paper_mm, dots
+):
+    proxy = make_proxy(make_printer(escpos_model="TM-T88V"), PDF_WIDTH_MM=paper_mm, **EXPOSED)
+    raster = (await route(proxy).prepare(staged(tmp_path, pdf()))).document.read_bytes()
+    assert raster[6] * 8 == dots
+
+
 @pytest.mark.parametrize(
     ("keys", "reason"),
     [

@@ -62,6 +62,15 @@ def check_printer(settings: Settings, route_id: str) -> Fields | None:
         return None
 
 
+def learn_head_width(settings: Settings, route_id: str) -> Fields | None:
+    """The route's report, with `has_narrow_head` known if it can be. None with no daemon."""
+    try:
+        with _connected(settings) as daemon:
+            return daemon.ask({"command": "head", "route": route_id}).fields
+    except (FileNotFoundError, ConnectionError):
+        return None
+
+
 def submit(
     settings: Settings,
     route_id: str,

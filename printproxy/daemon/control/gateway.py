@@ -1,6 +1,7 @@
 """Answers the gateway, on a socket that offers nothing else. It names a route by its `listen`.
 
-printer listen, fresh                           ->  the state of the device that would print now
+printer listen, fresh, for_ticket               ->  the state of the device that would print now
+alive troubles                                  ->  {}; they are why an ePOS port is not served
 print listen, client, remote_id, bytes, within  ->  {"ready": true}; then the document, half-closed
                                                 ->  {"outcome", "job_id", "reason"}
 
@@ -19,7 +20,7 @@ from printproxy.daemon.control.serving import announced_size, serve, text
 from printproxy.daemon.failover.destination import why_it_cannot_print
 from printproxy.daemon.relay.archived import ArchivedTicket
 from printproxy.daemon.relay.capture import Origin
-from printproxy.daemon.relay.context import RouteContext
+from printproxy.daemon.relay.context import PROBE_SECONDS, RouteContext
 from printproxy.daemon.relay.probe import ANSWER_SECONDS
 from printproxy.daemon.relay.ticket import Ticket
 from printproxy.daemon.route import PrintProxyService
@@ -31,20 +32,33 @@ from printproxy.system.errors import PrintProxyError
 from printproxy.system.rpc import Json, LoopChannel
 
 EPOS_PREFIX = "epos:"
-PROBE_SECONDS, LOOK_SECONDS = 1.5, 0.01
+LOOK_SECONDS = 0.01
 TAKEN, NOT_SENT, UNKNOWN = "taken", "not_sent", "unknown"
 
 
 class GatewayServer:
     def __init__(self, settings: Settings, routes: MultiProxyService) -> None:
         self._settings, self._routes = settings, routes
+        self._heard_at, self._troubles = time.monotonic(), ""
+
+    def report(self) -> Json:
+        return {
+            "silent_for": round(time.monotonic() - self._heard_at, 1),
+            "troubles": self._troubles,
+        }
 
     async def run(self) -> None:
-        commands = {"printer": self._printer, "print": self._print}
+        commands = {"printer": self._printer, "print": self._print, "alive": self._alive}
         await serve(gateway_socket_path(self._settings), commands)
+
+    async def _alive(self, caller: LoopChannel, request: Json) -> Json:
+        self._heard_at, self._troubles = time.monotonic(), text(request["troubles"])[:500]
+        return {}
 
     async def _printer(self, caller: LoopChannel, request: Json) -> Json:
         service = self._route(request)
+        if request.get("for_ticket"):
+            await service.context.learn_head_width()
         destination = service.context.destination
         host = self._routes.running.get(destination.route.id)
         is_free = host and not (host.dispatcher.turn or host.context.printer.habits.refusals)
@@ -57,6 +71,7 @@ class GatewayServer:
             "refusal": known.NEEDS_PROFILE if own.needs_profile else service.refusal,
             "device": str(destination.route.printer),
             "command_set": own.dialect.name,
+            "has_narrow_head": own.has_narrow_head,
             "holder": (till and till.origin.client.rpartition(":")[0]) or None,
         }
 

@@ -6,6 +6,7 @@ print route, bytes, remote_id  ->  {"ready": true}; then the document and a half
 redirect route, to, operator, reason  ->  its report. With `to` null, the redirect ends
 borrow route                   ->  {"ready": true}; tills wait until the caller closes
 check route                    ->  its report after a probe, with `was_asked`, `answer_seconds`
+head route                     ->  its report once the printer has been asked how wide it prints
 """
 
 import asyncio
@@ -16,6 +17,7 @@ from contextlib import suppress
 from printproxy import VERSION
 from printproxy.archive.ledger.events import Actor
 from printproxy.daemon.control.address import CHECK_SECONDS, LOAN_SECONDS, socket_path
+from printproxy.daemon.control.gateway import GatewayServer
 from printproxy.daemon.control.serving import announced_size, serve, text
 from printproxy.daemon.relay.capture import Origin
 from printproxy.daemon.route import PrintProxyService
@@ -36,8 +38,14 @@ _FACTS: dict[str, Callable[[object], object]] = {
 
 
 class ControlServer:
-    def __init__(self, settings: Settings, routes: MultiProxyService, pool: RenderingPool) -> None:
-        self._settings, self._routes, self._pool = settings, routes, pool
+    def __init__(
+        self,
+        settings: Settings,
+        routes: MultiProxyService,
+        pool: RenderingPool,
+        gateway: GatewayServer,
+    ) -> None:
+        self._settings, self._routes, self._pool, self._gateway = settings, routes, pool, gateway
         self._started_at = clock.stamp()
 
     async def run(self) -> None:
@@ -46,6 +54,7 @@ class ControlServer:
             "print": self._print,
             "borrow": self._lend,
             "check": self._check,
+            "head": self._learn_head_width,
             "redirect": self._redirect,
         }
         await serve(socket_path(self._settings), commands)
@@ -58,6 +67,7 @@ class ControlServer:
             "delivery_mode": self._settings.delivery_mode,
             "routes": self._routes.report(),
             "rendering": self._pool.report(),
+            "gateway": self._gateway.report(),
         }
 
     async def _print(self, caller: LoopChannel, request: Json) -> Json:
@@ -100,6 +110,10 @@ class ControlServer:
         await asyncio.wait([probed], timeout=self._settings.connect_timeout + CHECK_SECONDS)
         seconds = probed.result() if probed.done() else None
         return {**service.report(), "was_asked": probed.done(), "answer_seconds": seconds}
+
+    async def _learn_head_width(self, caller: LoopChannel, request: Json) -> Json:
+        await (service := self._route(request)).context.learn_head_width()
+        return service.report()
 
     def _route(self, request: Json) -> PrintProxyService:
         if not (service := self._routes.running.get(request["route"])):

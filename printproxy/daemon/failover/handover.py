@@ -121,6 +121,7 @@ class Preparer:
 
     async def _prepare(self, host: RouteContext, jobs: list[ArchivedTicket]) -> None:
         home, first = self._home, jobs[0]
+        await host.learn_head_width()
         if first.till and first.till.inherited is None:
             first.till.inherited = home.destination.modes
         modes = home.destination.modes
@@ -160,8 +161,8 @@ class Preparer:
         if is_cut_off and not stream.completed and last and not last.client_fin_received:
             parts[-1].doubt = FRAGMENT
         task = ComposeTask(
-            source=Medium.of(home.route, stream.dialect),
-            target=Medium.of(host.route, host.printer.dialect),
+            source=Medium.of(home.route, stream.dialect, home.printer.has_narrow_head),
+            target=Medium.of(host.route, host.printer.dialect, host.printer.has_narrow_head),
             banner=banners.for_another_printer(home.settings.language, home.route.name),
         )
         if not any(one.prints for one in parts):

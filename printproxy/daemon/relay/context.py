@@ -1,5 +1,6 @@
 """What the parts of one route's relay share."""
 
+import asyncio
 import time
 from collections import Counter
 from collections.abc import Callable
@@ -23,7 +24,7 @@ from printproxy.settings import ProxyConfig, Settings
 if TYPE_CHECKING:
     from printproxy.daemon.relay.turn import Turn
 
-FLUSHER_THREADS = 8
+FLUSHER_THREADS, PROBE_SECONDS = 8, 1.5
 log = structlog.get_logger()
 
 
@@ -57,6 +58,8 @@ class RouteContext:
         self.settling: Counter[str] = Counter()  # records on their way, for each queued job
         self.counters: Counter[str] = Counter()
         self.stopping = False
+        self.requested_probes: list[asyncio.Future[float | None]] = []
+        self.wants_printers_name = False
         self._doubts_for_guests: list[tuple[str, str, str]] = []
         self._constants = {
             "delivery_mode": settings.delivery_mode,
@@ -71,6 +74,19 @@ class RouteContext:
 
     def new_stream(self) -> Stream:
         return self.printer.new_stream()
+
+    def check_printer(self) -> asyncio.Future[float | None]:
+        """Has it probed as soon as it is free. The result is the seconds to its answer."""
+        self.requested_probes.append(result := asyncio.get_running_loop().create_future())
+        self.line.changed.wake()
+        return result
+
+    async def learn_head_width(self) -> None:
+        """Before a ticket is drawn for it. A printer that only gets its tills' is never asked."""
+        if self.settings.probe_interval and self.printer.may_tell_its_name:
+            self.wants_printers_name = True
+            probed = self.requested_probes[-1] if self.requested_probes else self.check_printer()
+            await asyncio.wait([probed], timeout=PROBE_SECONDS)
 
     def name_at(self, device: "RouteContext", job_id: str) -> str:
         """What that device's state calls one of this route's jobs."""

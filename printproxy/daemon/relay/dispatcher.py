@@ -66,12 +66,6 @@ class Dispatcher:
             self._loans.remove(loan)
             loan.returned.set()
 
-    def check_printer(self) -> asyncio.Future[float | None]:
-        """Probe it as soon as it is free. The result is the time that it took to answer."""
-        self.prober.requested.append(result := asyncio.get_running_loop().create_future())
-        self._context.line.changed.wake()
-        return result
-
     async def _use_printer(self) -> None:
         """Who gets the connection is decided once it is made, so a probe never delays a ticket."""
         context, line = self._context, self._context.line

@@ -12,6 +12,8 @@ from printproxy.daemon.relay import rules
 from printproxy.daemon.relay.context import RouteContext
 from printproxy.daemon.relay.dialer import RECOVERY_SECONDS
 from printproxy.daemon.relay.link import Link
+from printproxy.printers.dialects.conversation import Conversation
+from printproxy.printers.dialects.escpos.status import ASK_NAME, name_in
 from printproxy.printers.health import Condition
 
 NEVER = float("inf")
@@ -23,13 +25,13 @@ SECOND_TRY_SECONDS, MOST_REFUSALS, SLOWER = 0.25, 2, 30
 # A refusal from a printer that was there all along means that a till prints to it directly.
 BRIEF_REFUSAL_SECONDS, SHARED_SECONDS = 30, 3600
 NOT_READING_AFTER, LONGEST_WATCH = 2.0, 300
-FRESH_SECONDS = 1.0
+FRESH_SECONDS, NAME_SECONDS = 1.0, 0.5
 BUSY_ANSWER_SECONDS = 5.0  # for a printer that is still at work on the ticket before
 
 
 class Prober:
     def __init__(self, context: RouteContext, is_wanted: Callable[[], bool]) -> None:
-        self.requested: list[asyncio.Future[float | None]] = []  # for the seconds to its answer
+        self._requested = context.requested_probes
         self._context, self._is_wanted = context, is_wanted
         self._printer, self._dialer = context.printer, context.dialer
         self._last = self._shared_until = -NEVER
@@ -50,7 +52,7 @@ class Prober:
             self._dialer,
             self._context.settings.probe_interval,
         )
-        if self.requested:
+        if self._requested:
             return -NEVER
         if printer.reachable is False:
             return dialer.failed_at + RETRY_SECONDS
@@ -69,7 +71,7 @@ class Prober:
 
     def wants_a_held_printer(self, would_be_noticed: bool) -> bool:
         """Unless what its till hears is as good. An open connection shows that it is there."""
-        if self.requested:
+        if self._requested:
             return True
         printer, settings, now = self._printer, self._context.settings, time.monotonic()
         is_harmless = settings.busy_wait and not (would_be_noticed or printer.habits.refusals)
@@ -111,7 +113,7 @@ class Prober:
         self._last, took = time.monotonic(), None
         listening = asyncio.create_task(link.listen())
         try:
-            if self._asks or (self.requested and self._printer.dialect.is_known):
+            if self._asks or (self._requested and self._printer.dialect.is_known):
                 took = await self._ask(link)
             self._report(took)
             # Closing over a late reply would be a reset, which some printers take badly.
@@ -153,7 +155,7 @@ class Prober:
                 began = now
             else:
                 self._printer.owes_answer(now - link.quiet_for(now))
-            if self._is_wanted() or self.requested or now - began >= LONGEST_WATCH:
+            if self._is_wanted() or self._requested or now - began >= LONGEST_WATCH:
                 return
             if now - began >= NOT_READING_AFTER and not link.peer.silent_for:
                 self._printer.stopped_reading(self._printer.owes_since or began)
@@ -195,22 +197,40 @@ class Prober:
                 break
             if not await self._answers(link, request, NEXT_ANSWER_SECONDS, self._is_wanted):
                 break
+        is_name_wanted = self._context.wants_printers_name and self._printer.may_tell_its_name
+        if is_name_wanted and not self._is_wanted():
+            await self._ask_name(link)
         return took
 
+    async def _ask_name(self, link: Link) -> None:
+        if await self._answers(link, ASK_NAME, NAME_SECONDS, self._is_wanted, _has_name):
+            self._printer.told_its_name(name_in(link.conversation.reply))
+        elif not self._is_wanted():
+            self._printer.told_its_name(None)
+
     async def _answers(
-        self, link: Link, request: bytes, seconds: float, gives_way: Callable[[], bool]
+        self,
+        link: Link,
+        request: bytes,
+        seconds: float,
+        gives_way: Callable[[], bool],
+        is_answered: Callable[[Conversation], bool] = lambda it: it.has_real_time_answer,
     ) -> bool:
         deadline = time.monotonic() + seconds
         link.about_to_send(request)
         link.peer.send_now(request)
-        while not link.conversation.has_real_time_answer:
+        while not is_answered(link.conversation):
             if link.has_ended or gives_way() or time.monotonic() >= deadline:
                 return False
             await link.wait()
         return True
 
     def _report(self, took: float | None) -> None:
-        requested, self.requested = self.requested, []
-        for request in requested:
+        for request in self._requested:
             if not request.done():
                 request.set_result(took)
+        self._requested.clear()
+
+
+def _has_name(conversation: Conversation) -> bool:
+    return name_in(conversation.reply) is not None

@@ -102,7 +102,7 @@ class EposService:
         key = TicketKey(str(route.listen), request.till.ip, header["printjobid"], "")
         if header["is_empty"] and key.job_id:
             return self._result_of(key)
-        printer = await self._daemon.printer(route, fresh=True)
+        printer = await self._daemon.printer(route, fresh=True, for_ticket=not header["is_empty"])
         if header["is_empty"]:
             return _readiness(printer)
         data = await self._translated(request.body, route, printer)
@@ -135,7 +135,8 @@ class EposService:
 
     async def _translated(self, body: bytes, route: ProxyConfig, printer: PrinterReport) -> bytes:
         command_set = printer.command_set or (known.of_profile(route.profile) or known.ESCPOS).name
-        target = {"command_set": command_set, "options": asdict(route.render_options)}
+        options = known.options_for(route.render_options, printer.has_narrow_head)
+        target = {"command_set": command_set, "options": asdict(options)}
         (ticket,) = (await self._in_worker(target, body)).attached
         if len(ticket) > self._settings.max_job_bytes:
             raise _RefusedError(Failure.TOO_LARGE, "it comes to more than MAX_JOB_BYTES")

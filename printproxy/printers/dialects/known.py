@@ -17,7 +17,7 @@ from printproxy.printers.dialects.star.follower import StarFollower
 from printproxy.printers.dialects.star.writer import ImpactWriter, RasterWriter, StarWriter
 from printproxy.settings.proxy import ZPL_PROFILE
 from renderers.escpos import makers
-from renderers.options import command_set_of
+from renderers.options import RenderOptions, command_set_of
 from renderers.star.commands import IMPACT, RASTER, THERMAL, TITLES
 from renderers.star.detection import Verdict, verdict_on
 
@@ -66,6 +66,18 @@ def of_star_model(model: str) -> Dialect:
     if re.match(r"TSP1\d\d(?! ?IV)", model):
         return STAR_RASTER
     return STAR_IMPACT if re.match(r"SP\d", model) else STAR
+
+
+def has_narrow_head(name: str) -> bool:
+    """These Epson models print 512 dots on 80 mm paper, where nearly all others print 576."""
+    return bool(re.search(r"TM-(?:T88|T70|T90|H6000)", name))
+
+
+def options_for(configured: RenderOptions, is_narrow: bool) -> RenderOptions:
+    """A narrow head is given the paper on which others have as many dots: 512, or 360 on 58 mm."""
+    paper = configured.paper_width_mm
+    narrowed = min(paper, 72 if paper > 60 else 55)
+    return replace(configured, paper_width_mm=narrowed) if is_narrow else configured
 
 
 def of_device(profile: str | None, report: Mapping[str, Any] | None) -> Dialect:

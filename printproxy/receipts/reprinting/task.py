@@ -27,8 +27,9 @@ class Medium(BaseModel, frozen=True):
     options: RenderOptions
 
     @classmethod
-    def of(cls, route: ProxyConfig, dialect: Dialect) -> Self:
-        return cls(command_set=dialect.name, options=route.render_options)
+    def of(cls, route: ProxyConfig, dialect: Dialect, has_narrow_head: bool) -> Self:
+        options = known.options_for(route.render_options, has_narrow_head)
+        return cls(command_set=dialect.name, options=options)
 
     @property
     def dialect(self) -> Dialect:

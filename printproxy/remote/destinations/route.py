@@ -123,16 +123,16 @@ class RouteDestination:
 
     async def _rasterised(self, job: RemoteJob) -> RemoteJob:
         target = job.document.with_suffix(".escpos")
-        route, report = self._route, {}
-        with suppress(ScanError):
-            report = await self._report()
+        route, learnt = self._route, None
+        with suppress(OSError, PrintProxyError):
+            learnt = await asyncio.to_thread(client.learn_head_width, self._settings, self.id)
+        report = learnt or {}
         if report.get("needs_profile"):
             raise JobRefusedError(f"{route.name}: {known.NEEDS_PROFILE}")
         dialect = known.of_device(route.profile, report)
         assert dialect.writer
-        writer = dialect.writer(
-            RenderOptions(profile=route.profile, paper_width_mm=route.paper_width_mm)
-        )
+        options = RenderOptions(profile=route.profile, paper_width_mm=route.paper_width_mm)
+        writer = dialect.writer(known.options_for(options, bool(report.get("has_narrow_head"))))
         request = RasterRequest(
             dots=writer.dots,
             dpi=writer.geometry.dpi,

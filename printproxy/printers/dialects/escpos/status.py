@@ -13,6 +13,8 @@ from printproxy.printers.health import STOPPAGES, Condition, Health, Said, error
 # Whether it is online, about its paper, why it has stopped, and which error it has.
 ASK_ONLINE, ASK_PAPER, ASK_CAUSE, ASK_ERROR = (b"\x10\x04%c" % kind for kind in (1, 4, 2, 3))
 
+ASK_NAME = b"\x1dIC"
+_NAME = re.compile(rb"_([ -~]*)\x00")
 _ERRORS = {0x20: "needs service", 0x08: "cutter jam", 0x04: "mechanical", 0x40: "may be too hot"}
 
 
@@ -49,6 +51,12 @@ def questions(health: Health) -> Iterator[bytes]:
 
 def answers_question(reply: bytes) -> bool:
     return "real_time" in _kinds_of_reply(reply)
+
+
+def name_in(reply: bytes) -> str | None:
+    """The answer to ASK_NAME, such as `TM-T88V`."""
+    found = _NAME.search(reply)
+    return found[1].decode() if found else None
 
 
 def count_answers(reply: bytes) -> int:
