@@ -22,7 +22,9 @@ from printproxyctl.output import progress_bar
 from printproxyctl.site import open_site
 
 AsCsv = Annotated[bool, typer.Option("--csv", help="Print CSV.")]
-_FORMULA, _NUMBER = re.compile(r"\s*[=+\-@]"), re.compile(r"-?[0-9]+(\.[0-9]+)?")
+# Where the comma is the decimal mark, a semicolon starts a new cell.
+_BEFORE_FORMULA = re.compile(r'(?:^|(?<=;))(?=[\s"]*[=+\-@])')
+_NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")
 
 
 @dataclass(frozen=True)
@@ -91,4 +93,4 @@ def amount_text(amount: Decimal | None) -> str | None:
 def _cell(value: object) -> str:
     """A spreadsheet must not take a receipt's words for a formula."""
     text = "" if value is None else printable(str(value))
-    return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
+    return text if _NUMBER.fullmatch(text) else _BEFORE_FORMULA.sub("'", text)

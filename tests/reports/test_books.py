@@ -134,10 +134,10 @@ def test_an_explanation_outlives_the_store_and_can_be_taken_back(site):
     assert "write a note" in said(site.ctl("explain", finding["id"]), 2)
     assert "not a finding's id" in said(site.ctl("explain", "7", "--note", "x"), 2)
     assert "no finding" in said(site.ctl("explain", "20260314-00000000", "--note", "x"), 1)
-    said(site.ctl("explain", finding["id"], "--note", "=our other shop"))
+    said(site.ctl("explain", finding["id"], "--note", "=our shop;@Bar"))
     site.receipts.discard()
-    assert ": =our other shop" in said(site.ctl("findings", *THAT_DAY))
-    assert site.ctl("findings", *THAT_DAY, "--csv").stdout.endswith(",'=our other shop\n")
+    assert ": =our shop;@Bar" in said(site.ctl("findings", *THAT_DAY))
+    assert site.ctl("findings", *THAT_DAY, "--csv").stdout.endswith(",'=our shop;'@Bar\n")
     assert site.ctl_json("findings", "--unexplained", *THAT_DAY) == []
     said(site.ctl("explain", finding["id"], "--undo"))
     assert site.ctl_json("findings", *THAT_DAY) == [finding]
