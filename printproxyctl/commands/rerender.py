@@ -5,6 +5,7 @@ import typer
 from printproxy.actions.site import Site
 from printproxy.actions.upkeep import render_again
 from printproxy.archive.ledger.listing import Entry, newest_of_all
+from printproxy.archive.ledger.timeline import Timelines
 from printproxy.system.errors import PrintProxyError, UsageError
 from printproxy.system.period import Period
 from printproxy.system.terminal import say
@@ -46,12 +47,13 @@ def command(
 
 
 def _chosen(site: Site, printer: str | None, period: Period, failed: bool) -> list[Entry]:
+    times = Timelines(site.keyring)
     return [
         entry
         for entry in newest_of_all(site.layouts(printer), site.keyring)
         if entry.rendering
         and entry.rendering.status != "skipped"
         and not entry.deleted
-        and entry.job.started_at in period
+        and times[entry.layout].of_job(entry.job).may_be_in(period)
         and not (failed and entry.rendering.status not in ("failed", "incomplete"))
     ][::-1]

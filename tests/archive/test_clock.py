@@ -243,6 +243,14 @@ def test_listings_move_a_receipt_to_its_true_day_once_the_clock_is_set(box, shop
     assert shop.ctl_json("jobs", "--until", "1971-01-01") == []
 
 
+def test_rerender_chooses_jobs_by_their_true_day(box, shop):
+    box.boot(NEVER_SET)
+    shop.render(job := box.prints("Tiramisu"), "Tiramisu")
+    box.set_clock(source=Source.NTP)
+    assert "No such jobs" in said(shop.ctl("rerender", "--until", "1971-01-01"))
+    assert job.job_id in said(shop.ctl("rerender", "--since", f"{box.true_time - DAY:%Y-%m-%d}"))
+
+
 def test_an_export_includes_and_declares_receipts_that_may_belong_to_it(box, shop):
     box.boot(source=Source.NTP)
     box.shut_down(3 * DAY)
