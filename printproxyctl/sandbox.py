@@ -21,6 +21,7 @@ from printproxy.settings.template import config_text
 from printproxy.system.errors import PrintProxyError
 
 LOOPBACK, PATIENCE = "127.0.0.1", 90
+OWNER = "Owner"
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,8 @@ class Sandbox:
     def console(self) -> Iterator[None]:
         """The web console, with the monitor that it starts for itself."""
         settings, log = self.site.settings, self.config.parent / "console.log"
-        with background("printproxyctl", self.config, "console", log=log) as console:
+        command = "console", "--name", OWNER, "--role", "manager"
+        with background("printproxyctl", self.config, *command, log=log) as console:
             self.wait_for(
                 "the console", lambda: console.poll() is not None or _answers(settings.console_port)
             )

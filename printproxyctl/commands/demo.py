@@ -22,7 +22,7 @@ from printproxyctl import tickets
 from printproxyctl.books import catch_up
 from printproxyctl.commands.verify import say_report
 from printproxyctl.demo_evenings import DAY_STARTS_AT, PRINTERS, archive_evenings
-from printproxyctl.sandbox import Sandbox, sandbox
+from printproxyctl.sandbox import OWNER, Sandbox, sandbox
 
 TICKETS = {"Kitchen": tickets.print_kitchen_order, "Counter": tickets.print_bill}
 LOOK_AROUND = ("search tavolo 12", "report --since yesterday --until yesterday")
@@ -111,7 +111,7 @@ def _keep_serving(box: Sandbox) -> None:
     with suppress(KeyboardInterrupt), ExitStack() as running:
         if extras.is_installed("console"):
             running.enter_context(box.console())
-            link = sign_in_link(settings, "Owner", seconds=LINK_SECONDS)
+            link = sign_in_link(settings, OWNER, seconds=LINK_SECONDS)
             say(f"\nOpen the console:  {link}")
             say("Yesterday evening is under Takings and Findings.\n")
         say("Enter prints more tickets, p and Enter takes out or replaces the kitchen's paper.")
