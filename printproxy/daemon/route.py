@@ -40,6 +40,7 @@ from printproxy.system.errors import PrintProxyError
 HEARTBEAT_SECONDS, CHECK_SECONDS, STOP_TICK = 600, 0.5, 0.02
 # Once the door is shut: for how long new turns start, one may go on, and jobs are sealed.
 LAST_TURNS_SECONDS, LAST_TICKET_SECONDS, LAST_SEALING_SECONDS = 2.0, 6.0, 1.0
+TURNED_AWAY_SECONDS = 3600
 T = TypeVar("T")
 log = structlog.get_logger()
 
@@ -79,6 +80,7 @@ class PrintProxyService:
         self._relay, self._queue = Relay(self._context), QueueFollower(self._context)
         self._submissions = Submissions(self._context)
         self._has_started = False
+        self._turned_away, self._turned_away_at = "", -float("inf")
         # Parsing a till's address anew would be a twentieth of each ticket's delay.
         self._allows = lru_cache(maxsize=256)(settings.allows)
 
@@ -167,6 +169,7 @@ class PrintProxyService:
         return None
 
     def report(self) -> Fields:
+        is_recent = time.monotonic() - self._turned_away_at < TURNED_AWAY_SECONDS
         return {
             "listening": self._listener.door is Door.OPEN,
             "refusal": self.refusal,
@@ -174,6 +177,7 @@ class PrintProxyService:
             "archive_delay": self._archivist.delay,
             "unsealed": self._context.records.waiting,
             "remote_ids": self._submissions.remote_ids,
+            "turned_away": self._turned_away if is_recent else None,
             "counters": dict(self._context.counters),
             **self._relay.report(),
         }
@@ -202,6 +206,8 @@ class PrintProxyService:
         origin = Origin(str(address))
         if not self._allows(address.ip):
             self._context.count("reset_not_allowed", origin)
+            # A till that never reads does not notice the reset, so a person must hear of it.
+            self._turned_away, self._turned_away_at = address.ip, time.monotonic()
             return False
         self._relay.serve(sock, origin, on_end=self._listener.release)
         return True

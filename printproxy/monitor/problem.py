@@ -11,6 +11,7 @@ OF_SENDING = frozenset({"webhook", "webhook_gone", "webhook_refused", "notificat
 WARNINGS = OF_SENDING | {
     "paper_low",
     "needs_profile",
+    "not_allowed",
     "low_disk",
     "disk_filling",
     "clock_not_set",

@@ -209,6 +209,9 @@ def _route_problems(settings: Settings, status: RouteStatus) -> list[Problem]:
         details = [reading["detail"], f"reported {ago(reading['age'])}"]
         detail = ", ".join(filter(None, details))
         found[condition.value] = {"detail": detail}
+    if address := live.get("turned_away"):
+        detail = "it is in neither ALLOWED_NETWORKS nor ALLOWED_CLIENTS"
+        found["not_allowed"] = {"address": address, "detail": detail}
     if live.get("needs_profile") and _is_written_for(settings, route):
         found["needs_profile"] = {"detail": known.NEEDS_PROFILE}
     if fault := live.get("storage_fault"):

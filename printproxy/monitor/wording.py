@@ -29,6 +29,10 @@ _TEXTS = {
         translatable("Tills cannot reach %(name)s: the box does not have the address %(address)s"),
         translatable("Check the box's network cable. Another device may have taken the address."),
     ),
+    "not_allowed": (
+        translatable("%(name)s turned away the device at %(address)s"),
+        translatable("If that is a till, its tickets are not printing. Tell your installer."),
+    ),
     "unreachable": (translatable("%(name)s does not answer"), None),
     "waiting": (None, None),
     "redirected": (translatable("The tickets of %(name)s are printing on %(backup)s"), None),

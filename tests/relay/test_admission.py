@@ -183,3 +183,5 @@ def test_a_source_that_is_not_allowed_is_reset_unread(relay, printer):
         till.sendall(receipt("Known"))
     assert [entry.raw() for entry in proxy.sealed(1)] == [receipt("Known")]
     assert proxy.live()["counters"]["reset_not_allowed"] == 1
+    assert proxy.alerts() == ["not_allowed"]
+    assert "turned away the device at 127.0.0.1" in proxy.ctl("status").stdout
