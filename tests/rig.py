@@ -61,6 +61,12 @@ def free_port():
 _given = set()
 
 
+def running_first(code, folder):
+    """The environment of a Python that runs `code` before its program."""
+    (folder / "sitecustomize.py").write_text(code)
+    return os.environ | {"PYTHONPATH": str(folder)}
+
+
 def read_all(sock):
     return b"".join(iter(lambda: sock.recv(65536), b""))
 

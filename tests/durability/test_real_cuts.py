@@ -1,6 +1,5 @@
 """The real daemon on a real ext4, cut off under load. SIGKILL alone would keep the page cache."""
 
-import os
 import random
 import signal
 import socket
@@ -16,7 +15,7 @@ import pytest
 from printproxy.archive.ledger.queue import backlog
 from tests.durability.promises import assert_promises, assert_verifies
 from tests.durability.scenarios import MODES
-from tests.rig import eventually, read_all, receipt
+from tests.rig import eventually, read_all, receipt, running_first
 
 TILLS, MOST_TICKETS = 3, 400
 
@@ -116,11 +115,11 @@ def test_every_promise_holds_after_each_cut(on_ext4, printer, mode, cuts):
 
 
 def test_the_cut_does_harm_to_a_daemon_that_does_not_flush(on_ext4, printer, tmp_path):
-    (tmp_path / "sitecustomize.py").write_text(
-        "from printproxy.system import disk\ndisk.flush = disk.flush_folder = disk.flush_all = id\n"
+    no_flushes = (
+        "from printproxy.system import disk\ndisk.flush = disk.flush_folder = disk.flush_all = id"
     )
     disk, proxy = on_ext4(rendering=False, megabytes=256)
-    shift = Shift(disk, proxy.start(env=os.environ | {"PYTHONPATH": str(tmp_path)}), printer)
+    shift = Shift(disk, proxy.start(env=running_first(no_flushes, tmp_path)), printer)
     shift.work_until_cut()
     with pytest.raises(AssertionError, match=r"printed, but not archived|looks like tampering"):
         shift.recover()

@@ -1,12 +1,11 @@
 """The real daemon on a disk whose flushes are counted, and can be held up at will."""
 
-import os
 import time
 
 import pytest
 
 from tests.durability.scenarios import MODES
-from tests.rig import POLL, READY, eventually, receipt
+from tests.rig import POLL, READY, eventually, receipt, running_first
 
 WATCHER = """
 import os, sys, threading, time
@@ -34,8 +33,7 @@ if Path(sys.orig_argv[1]).name == "printproxy":
 class Disk:
     def __init__(self, folder):
         self._folder = folder
-        (folder / "sitecustomize.py").write_text(WATCHER)
-        self.env = os.environ | {"PYTHONPATH": str(folder)}
+        self.env = running_first(WATCHER, folder)
 
     @property
     def flushes(self):

@@ -1,11 +1,10 @@
 """Tickets that the proxy has accepted, while the printer or the proxy itself is away."""
 
-import os
 import time
 
 import pytest
 
-from tests.rig import POLL, READY, eventually, half_of, read_all, receipt
+from tests.rig import POLL, READY, eventually, half_of, read_all, receipt, running_first
 
 QUICKLY = {"CONNECT_TIMEOUT": 1, "PROBE_INTERVAL": 0}
 JOBS = [receipt(n) for n in range(4)]
@@ -126,9 +125,8 @@ def test_a_connection_that_is_open_is_left_to_tcp_while_the_alert_goes_out(relay
 @pytest.mark.parametrize("kernel", ["retries promptly", "backs off"])
 def test_a_holder_outlives_a_power_cycle_and_gets_its_modes_back(relay, printer, tmp_path, kernel):
     older = "from printproxy.daemon.relay import peer\npeer._TCP_RTO_MAX_MS = 9999\n"
-    (tmp_path / "sitecustomize.py").write_text(older if kernel == "backs off" else "")
     proxy = relay(printer, start=False, **QUICKLY)
-    proxy.start(env=os.environ | {"PYTHONPATH": str(tmp_path)})
+    proxy.start(env=running_first(older if kernel == "backs off" else "", tmp_path))
     first, second = (b"\x1bt\x10" + JOBS[0][2:], JOBS[1][2:])
     with proxy.connect() as holder:
         holder.sendall(first)
@@ -249,9 +247,8 @@ def test_a_printer_that_is_off_at_start_is_not_a_failure(relay, printer):
 def test_a_printer_that_missed_the_end_of_a_connection_is_not_left_waiting_on_it(
     relay, printer, ending, tmp_path
 ):
-    (tmp_path / "sitecustomize.py").write_text(UNSHARED_PORTS)
     proxy = relay(printer, start=False, SHUTDOWN_GRACE_SECONDS=0.2)
-    proxy.start(env=os.environ | {"PYTHONPATH": str(tmp_path)})
+    proxy.start(env=running_first(UNSHARED_PORTS, tmp_path))
     start, rest = half_of(receipt("Cut off"))
     with proxy.connect() as till:
         till.sendall(start)

@@ -1,14 +1,13 @@
 """A whole evening through the real daemon, whose clock the test moves on, and then the commands."""
 
 import json
-import os
 from datetime import timedelta
 from types import SimpleNamespace
 
 from emulator.evening import PRINTERS, evening
 from tests.reports.evenings import OPENS_AT, marked
 from tests.reports.site import THAT_DAY
-from tests.rig import eventually
+from tests.rig import eventually, running_first
 
 # The time since boot moves with it, as it does when nobody sets the clock.
 MOVED_CLOCK = """
@@ -29,8 +28,7 @@ def test_an_evening_and_two_hours_unplugged(make_proxy, make_printer, tmp_path):
         (tmp_path / "next").write_text(moment.isoformat())
         (tmp_path / "next").replace(tmp_path / "clock")
 
-    (tmp_path / "sitecustomize.py").write_text(MOVED_CLOCK)
-    env = os.environ | {"PYTHONPATH": str(tmp_path), "TEST_CLOCK": str(tmp_path / "clock")}
+    env = running_first(MOVED_CLOCK, tmp_path) | {"TEST_CLOCK": str(tmp_path / "clock")}
     truth = evening(0, OPENS_AT, "trattoria", parties=24, losses=8)
     printers = [make_printer() for _ in PRINTERS]
     keys = {"PRINTER_NAME": PRINTERS, "TIMEZONE": "UTC", "DAY_STARTS_AT": "04:00"}
