@@ -18,7 +18,7 @@ def is_installed(extra: str) -> bool:
 
 
 def how_to_install(extra: str) -> str:
-    return f"in printproxy's source folder, run pip install '.[{extra}]'"
+    return f"in printproxy's source folder, run pip install -c constraints.txt '.[{extra}]'"
 
 
 def require(extra: str) -> None:
