@@ -4,9 +4,9 @@ Findings depend on the minutes between tickets, so these cannot go through the p
 They are sealed as the daemon seals a job, each with the time at which it would have printed.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import date, datetime, time, timedelta
-from itertools import islice
+from itertools import groupby, islice
 
 from emulator.evening import Evening, Ticket, evening
 from printproxy.actions.site import Site
@@ -39,15 +39,22 @@ def archive_evenings(site: Site) -> date:
 
 
 def archive_tickets(site: Site, tickets: Iterable[Ticket]) -> None:
-    tickets = list(tickets)
-    for route in site.settings.proxy_configs:
-        store = site.store(Layout.of(site.settings, route.archive_name))
-        own = (ticket for ticket in tickets if PRINTERS[ticket.printer] == route.name)
-        while batch := list(islice(own, JOBS_AT_ONCE)):
-            with store.committing() as commit:
-                for ticket in batch:
-                    add_job(store, commit, Finished(_job(route, ticket), None, 0, ticket.data))
-                commit.write()
+    """Hour by hour, so that the ledgers' latest jobs are the evening's last."""
+    routes = {route.name: route for route in site.settings.proxy_configs}
+    for _, of_an_hour in groupby(tickets, lambda ticket: ticket.at.hour):
+        by_printer = sorted(of_an_hour, key=lambda ticket: ticket.printer)
+        for printer, own in groupby(by_printer, lambda ticket: ticket.printer):
+            if route := routes.get(PRINTERS[printer]):
+                _seal(site, route, own)
+
+
+def _seal(site: Site, route: ProxyConfig, tickets: Iterator[Ticket]) -> None:
+    store = site.store(Layout.of(site.settings, route.archive_name))
+    while batch := list(islice(tickets, JOBS_AT_ONCE)):
+        with store.committing() as commit:
+            for ticket in batch:
+                add_job(store, commit, Finished(_job(route, ticket), None, 0, ticket.data))
+            commit.write()
 
 
 def _job(route: ProxyConfig, ticket: Ticket) -> Job:
