@@ -172,7 +172,7 @@ power_off() {
 
 clean_up() {
     ssh -F "$work/ssh" -O exit box 2>/dev/null || true
-    for child in $qemu $children; do kill "$child" || true; done
+    for child in $qemu $children; do kill "$child" 2>/dev/null || true; done
     ip netns delete "$lan" 2>/dev/null || true
     rm -rf --one-file-system "$work"
 }
