@@ -8,6 +8,14 @@
 # downloads are kept between runs; ACCEL=kvm is faster where it works; HOLD=1 keeps a failed box up.
 set -eu
 
+if [ "$(uname -m)" != x86_64 ]; then
+    echo "SKIPPED: the box is built and emulated for x86-64, and this is $(uname -m)" >&2
+    exit 0
+elif [ "$(id -u)" != 0 ]; then
+    echo "check-systemd needs root" >&2
+    exit 1
+fi
+
 source=$(dirname "$(dirname "$(readlink -f "$0")")")
 PATH=$source/.venv/bin:$PATH:/usr/sbin:/sbin
 RELEASED=491d1b2
