@@ -74,8 +74,10 @@ class Dispatcher:
         if not link:
             return
         try:
-            is_usable = not self._next_now_or_never() or await self._withdraw_unless_ready(link)
-            if is_usable and self.starts_turns and (ticket := context.candidates.next()):
+            if (ticket := context.candidates.next()) and ticket.wants_fresh_status:
+                is_usable = await self._withdraw_unless_ready(link)
+                ticket = context.candidates.next() if is_usable else None
+            if ticket and self.starts_turns:
                 self.turn = (Turn if ticket.home is context else GuestTurn)(
                     context,
                     link,

@@ -274,12 +274,12 @@ class Till:
 
     def _has_given_up(self) -> bool:
         ticket = self.ticket
-        if not (ticket and self.gets_replies) or ticket.link or ticket.forwarded:
+        if not (ticket and ticket.ends_with_request and self.gets_replies) or ticket.has_left:
             return False
         # A request that comes well after the ticket is a poll, on which no retry depends.
         is_polling = ticket.prints and self.last_heard - self.last_printing >= rules.REST
         return rules.has_given_up(
-            ends_with_request=ticket.ends_with_request and not is_polling,
+            ends_with_request=not is_polling,
             waited=time.monotonic() - self.last_heard,
             printer_is_silent=self._context.destination.is_silent,
         )

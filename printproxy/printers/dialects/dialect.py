@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 from printproxy.printers.dialects.follower import Follower, Landmark
 from printproxy.printers.dialects.writer import Writer
@@ -37,8 +38,11 @@ class Status:
         return len(self.request.findall(data))
 
     def ends_with_request(self, data: bytes) -> bool:
-        starts = range(max(len(data) - LONGEST_REQUEST, 0), len(data))
-        return any(self.request.fullmatch(data, start) for start in starts)
+        return bool(self._last_request.search(data, max(len(data) - LONGEST_REQUEST, 0)))
+
+    @cached_property
+    def _last_request(self) -> re.Pattern[bytes]:
+        return re.compile(rb"(?:%s)\Z" % self.request.pattern, self.request.flags)
 
 
 @dataclass(frozen=True, eq=False)
