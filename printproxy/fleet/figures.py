@@ -52,6 +52,10 @@ class SiteFigures:
         """Without them its takings are unknown, which is not the same as none."""
         return self.site.as_of is not None
 
+    @property
+    def is_in_a_total(self) -> bool:
+        return self.has_figures and bool(self.site.currency) and not self.site.goes_on_as
+
     def unseen_sales(self, wording: Wording) -> list[str]:
         """The caveat that says so, if its bills print here and its sales seem not to."""
         caveats = wording.report_caveats(self.totals)
@@ -74,9 +78,9 @@ class CurrencyTotal:
 
 
 def by_currency(figures: Sequence[SiteFigures]) -> list[CurrencyTotal]:
-    """The one with most sites first. A site whose currency is unknown is in none."""
+    """The one with most sites first."""
     groups: Mapping[str, list[SiteFigures]] = {
-        currency: [one for one in figures if one.has_figures and one.site.currency == currency]
+        currency: [one for one in figures if one.is_in_a_total and one.site.currency == currency]
         for currency in sorted({one.site.currency for one in figures if one.site.currency})
     }
     found = [CurrencyTotal(currency, sites) for currency, sites in groups.items() if sites]
@@ -85,9 +89,9 @@ def by_currency(figures: Sequence[SiteFigures]) -> list[CurrencyTotal]:
 
 def counts_of(figures: Sequence[SiteFigures]) -> Totals:
     """For the caveats of all sites. It has no amounts, which may be of several currencies."""
-    whole = added(one.totals for one in figures)
+    whole = added(one.totals for one in figures if not one.site.goes_on_as)
     return Totals(whole.counts, unchecked=whole.unchecked, undated=whole.undated)
 
 
 def in_no_total(figures: Sequence[SiteFigures]) -> list[SiteFigures]:
-    return [one for one in figures if not (one.has_figures and one.site.currency)]
+    return [one for one in figures if not one.is_in_a_total]

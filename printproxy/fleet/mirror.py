@@ -11,13 +11,14 @@ from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
 from pydantic import BaseModel
 
-from printproxy.archive.ledger import files
+from printproxy.archive.ledger import files, reader
 from printproxy.archive.ledger.findings import Finding, Report
-from printproxy.archive.ledger.layout import CLEAN_TEXT, METADATA, RAW, Layout
+from printproxy.archive.ledger.layout import CLEAN_TEXT, LEDGER, METADATA, RAW, Layout
 from printproxy.archive.offsite import audit
 from printproxy.archive.offsite.audit import STORE
 from printproxy.archive.offsite.batch import checkpoint_name
@@ -37,6 +38,7 @@ FORMAT, SAVE_SECONDS, LOOSE_DAYS = 1, 10, 2
 class Position(BaseModel, frozen=True):
     number: int = 0  # of the last checkpoint taken, and
     digest: str | None = None  # its SHA-256
+    began_at: str | None = None  # when the store got the first one
     copied_at: str | None = None  # when the store got the last one that left nothing waiting
     # The checkpoints are read from here, so that a flaw among them is met until it is mended.
     sound_up_to: int = 1
@@ -56,6 +58,11 @@ class Mirror:
     def __init__(self, folder: Path) -> None:
         self.folder, self.archives = folder, folder / "jobs"
         self.setup_file = folder / "setup.json"
+
+    def origins(self) -> list[str]:
+        """The hash of each ledger's first record."""
+        ledgers = sorted(self.archives.glob(f"*/{LEDGER}"))
+        return [record.hash for one in ledgers for record in islice(reader.records(one), 1)]
 
     def pull(self, bucket: Bucket, key: PublicKey, progress: Progress) -> Pull:
         """Takes what is new, as far as it verifies. Raises ProofError if nothing does."""
@@ -114,6 +121,7 @@ class _Puller:
                     pull.position = self._saved
                 return
             reached = {"number": link.number, "digest": link.digest}
+            reached["began_at"] = pull.position.began_at or clock.stamp(link.received)
             reached |= {} if link.unfinished else {"copied_at": clock.stamp(link.received)}
             pull.position = pull.position.model_copy(update=reached)
             pull.packs += bool(link.pack)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
-from printproxy.fleet.sites import SiteAlert, SiteRecord
+from printproxy.fleet.sites import SiteAlert, SiteRecord, with_successors
 from printproxy.monitor.wording import describe
 from printproxy.system import clock
 from printproxy.system.ages import age_of
@@ -26,6 +26,7 @@ class State(StrEnum):
     UNFINISHED = "unfinished"
     WARNING = "warning"
     OLD_RELEASE = "old_release"
+    REPLACED = "replaced"
     OK = "ok"
 
     @property
@@ -48,6 +49,7 @@ LABELS = {
     State.UNFINISHED: translatable("Still copying"),
     State.WARNING: translatable("Needs a look"),
     State.OLD_RELEASE: translatable("No health reports"),
+    State.REPLACED: translatable("Replaced"),
     State.OK: translatable("Working"),
 }
 
@@ -74,16 +76,18 @@ class Condition:
 
 
 def conditions(sites: Sequence[SiteRecord], language: str) -> list[Condition]:
-    keys, order = Counter(site.first_key for site in sites if site.first_key), list(State)
-    found = []
+    sites, order, _ = with_successors(sites), list(State), translations(language).gettext
+    current = [site for site in sites if site.first_key and not site.goes_on_as]
+    keys, found = Counter(site.first_key for site in current), []
     for site in sites:
         notices = [*_of_copy(site, language), *_of_reports(site, language)]
-        if site.first_key and keys[site.first_key] > 1:
-            twin = next(one for one in sites if one.first_key == site.first_key and one is not site)
-            text = translations(language).gettext(
-                "It has the same key as %(site)s. If one was restored from the other, their shared "
-                "days count twice until the older one's key is taken away."
-            )
+        if site.goes_on_as:
+            text = _("Its history goes on as %(site)s, so it is in no total.")
+            notices = [one for one in notices if one.state is State.FAILED]
+            notices.append(Notice(State.REPLACED, text % {"site": site.goes_on_as}))
+        elif keys[site.first_key] > 1:
+            twin = next(it for it in current if it.first_key == site.first_key and it is not site)
+            text = _("It has the same key as %(site)s, so what they share counts twice.")
             notices.append(Notice(State.WARNING, text % {"site": twin.name}))
         found.append(Condition(site, sorted(notices, key=lambda one: order.index(one.state))))
     return found

@@ -1,12 +1,13 @@
 """What the last sync learnt of each site. It is kept beside the tables, for whoever reads them."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from datetime import time
 from typing import Literal
 from urllib.parse import quote, unquote
 from zoneinfo import ZoneInfo
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from printproxy.fleet.place import Place
 from printproxy.system.errors import PrintProxyError
@@ -35,7 +36,10 @@ class SiteRecord(BaseModel, frozen=True):
     flaws: list[str] = []  # that verification found
     more_flaws: int = 0
     is_unfinished: bool = False  # the site has more to send
-    # These two are by the store's clock.
+    origins: list[str] = []  # the hash of each ledger's first record
+    goes_on_as: str | None = Field(None, exclude=True)  # see `with_successors`
+    # These three are by the store's clock.
+    began_at: str | None = None
     heard_at: str | None = None
     as_of: str | None = None  # the tables have all that was printed up to then
     months: list[str] = []  # for which `days` has a file
@@ -52,6 +56,29 @@ class SiteRecord(BaseModel, frozen=True):
     @property
     def calendar(self) -> Calendar:
         return Calendar(ZoneInfo(self.timezone), time.fromisoformat(self.day_starts_at))
+
+
+def with_successors(sites: Sequence[SiteRecord]) -> list[SiteRecord]:
+    """A site that was restored or renamed has its history under both names.
+
+    Two boxes that were made from one image share their origins too, but go on side by side.
+    """
+    sharing = defaultdict(list)
+    for site in sites:
+        for origin in site.origins:
+            sharing[origin].append(site)
+
+    def successor(site: SiteRecord) -> str | None:
+        related = (other for origin in site.origins for other in sharing[origin])
+        return next((other.name for other in related if _follows(other, site)), None)
+
+    return [site.model_copy(update={"goes_on_as": successor(site)}) for site in sites]
+
+
+def _follows(new: SiteRecord, old: SiteRecord) -> bool:
+    if not (new.as_of and new.began_at and old.began_at and old.heard_at):
+        return False
+    return old.began_at < new.began_at >= old.heard_at
 
 
 class _Roster(BaseModel):

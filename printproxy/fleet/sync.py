@@ -108,6 +108,8 @@ class Sync:
             "flaws": flaws[:MOST_FLAWS],
             "more_flaws": len(flaws[MOST_FLAWS:]),
             "is_unfinished": pull.history.require_last(bucket).unfinished,
+            "origins": mirror.origins(),
+            "began_at": pull.position.began_at,
             "heard_at": clock.stamp(max(filter(None, times))),
             "as_of": _as_of(pull, received),
         }

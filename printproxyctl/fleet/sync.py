@@ -51,11 +51,11 @@ def command(
     found = list(zip(done, conditions([one.record for one in done], "en"), strict=True))
     failed = [
         site
-        for site in (one.record for one in done)
+        for site in (condition.site for _, condition in found)
         if site.flaws
         or site.error
         or not site.has_key
-        or silence_of(site) > access.offsite_stale_hours * 3600
+        or (silence_of(site) > access.offsite_stale_hours * 3600 and not site.goes_on_as)
     ]
     if as_json:
         say_json(
