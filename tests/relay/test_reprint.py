@@ -91,7 +91,6 @@ def test_one_receipt_is_printed_in_the_modes_that_it_had(unpaired, kitchen, bar)
     assert [slip[3:] for slip in slips(bar.paper)] == [["К"]]
 
 
-@pytest.mark.campaign
 def test_a_copy_on_a_narrower_head_is_shrunk_to_fit(relay, kitchen, make_printer):
     proxy = relay(kitchen, bar := make_printer(escpos_model="TM-T88V"), PRINTER_NAME="Kitchen,Bar")
     proxy.send(FULL_WIDTH + b"\x1dV\x00")
@@ -100,6 +99,7 @@ def test_a_copy_on_a_narrower_head_is_shrunk_to_fit(relay, kitchen, make_printer
     assert eventually(lambda: picture_widths(bar.paper)) == [512]
 
 
+@pytest.mark.campaign
 def test_what_cannot_be_printed_says_why(unpaired, kitchen):
     proxy = unpaired()
     proxy.send(PULSE)
