@@ -30,10 +30,7 @@ class OutcomeUnknownError(PrintProxyError):
 def daemon_status(settings: Settings) -> Fields | None:
     """None if the daemon is not running."""
     try:
-        with _connected(settings) as daemon:
-            return daemon.ask({"command": "status"}).fields
-    except (FileNotFoundError, ConnectionError):
-        return None
+        return _ask(settings, {"command": "status"})
     except TimeoutError:
         raise PrintProxyError("printproxy is running but does not answer: restart it") from None
 
@@ -54,21 +51,13 @@ def waiting_in_spool(settings: Settings, layouts: Iterable[Layout]) -> list[Entr
 
 def check_printer(settings: Settings, route_id: str) -> Fields | None:
     """Have the daemon probe it now. None if the daemon is not running."""
-    try:
-        with _connected(settings) as daemon:
-            daemon.sock.settimeout(settings.connect_timeout + CHECK_SECONDS + ANSWER_SECONDS)
-            return daemon.ask({"command": "check", "route": route_id}).fields
-    except (FileNotFoundError, ConnectionError):
-        return None
+    probing = settings.connect_timeout + CHECK_SECONDS
+    return _ask(settings, {"command": "check", "route": route_id}, extra_seconds=probing)
 
 
 def learn_head_width(settings: Settings, route_id: str) -> Fields | None:
     """The route's report, with `has_narrow_head` known if it can be. None with no daemon."""
-    try:
-        with _connected(settings) as daemon:
-            return daemon.ask({"command": "head", "route": route_id}).fields
-    except (FileNotFoundError, ConnectionError):
-        return None
+    return _ask(settings, {"command": "head", "route": route_id})
 
 
 def submit(
@@ -129,6 +118,16 @@ def borrowed_printer(settings: Settings, route_id: str) -> Iterator[None]:
             except RefusalError as refusal:
                 raise PrintProxyError(f"{refusal}: try again in a moment") from None
         yield
+
+
+def _ask(settings: Settings, request: Fields, extra_seconds: float = 0) -> Fields | None:
+    """None if the daemon is not running."""
+    try:
+        with _connected(settings) as daemon:
+            daemon.sock.settimeout(ANSWER_SECONDS + extra_seconds)
+            return daemon.ask(request).fields
+    except (FileNotFoundError, ConnectionError):
+        return None
 
 
 def _connected(settings: Settings) -> Channel:
