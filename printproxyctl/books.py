@@ -43,7 +43,7 @@ class Asked:
         return " ".join(words + ([f"to {self.time(until)}"] if until != Period.until else []))
 
     def time(self, utc_stamp: str) -> str:
-        return f"{self.settings.calendar.local(utc_stamp):%Y-%m-%d %H:%M}"
+        return self.settings.calendar.to_the_minute(utc_stamp)
 
     def fields(self, document: Document) -> dict[str, Any]:
         return {**document.to_fields(), "printer_name": self.printer(document.printer)}

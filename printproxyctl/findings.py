@@ -47,10 +47,7 @@ def cells_of(
 
 
 def show(finding: Finding, calendar: Calendar, site: str = "") -> None:
-    def time(utc_stamp: str) -> str:
-        return f"{calendar.local(utc_stamp):%Y-%m-%d %H:%M}"
-
-    wording = Wording("en", calendar)
+    wording, time = Wording("en", calendar), calendar.to_the_minute
     say("  ".join(filter(None, [time(finding.at), site, wording.title(finding.kind), finding.id])))
     say(f"    {wording.sentence(finding)}")
     if finding.operator:

@@ -97,7 +97,7 @@ def _of_copy(site: SiteRecord, language: str) -> Iterator[Notice]:
     _ = translations(language).gettext
 
     def time(utc_stamp: str) -> dict[str, str]:
-        return {"time": f"{site.calendar.local(utc_stamp):%Y-%m-%d %H:%M}"}
+        return {"time": site.calendar.to_the_minute(utc_stamp)}
 
     if not site.has_key:
         text = _("Without its public key, %(file)s, it cannot be checked and has no figures.")

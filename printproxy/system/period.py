@@ -48,6 +48,9 @@ class Calendar:
     def local(self, utc_stamp: str) -> datetime:
         return datetime.fromisoformat(utc_stamp).astimezone(self.zone)
 
+    def to_the_minute(self, utc_stamp: str) -> str:
+        return f"{self.local(utc_stamp):%Y-%m-%d %H:%M}"
+
     def day_of(self, utc_stamp: str) -> date:
         # By instants and not by the wall clock, which may show the day's start twice or never.
         day = self.local(utc_stamp).date()

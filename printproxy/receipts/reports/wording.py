@@ -207,7 +207,7 @@ class Wording:
                 )
 
     def _time(self, utc_stamp: str) -> str:
-        return utc_stamp and f"{self._calendar.local(utc_stamp):%Y-%m-%d %H:%M}"
+        return utc_stamp and self._calendar.to_the_minute(utc_stamp)
 
     @staticmethod
     def _length(seconds: int) -> str:
