@@ -2,7 +2,6 @@
 
 import math
 import os
-import pkgutil
 import resource
 import select
 import signal
@@ -13,6 +12,7 @@ from pathlib import Path
 
 from printproxy.system.errors import PrintProxyError
 from printproxy.system.rpc import Channel, Message
+from printproxy.system.startup import load
 
 MEMORY_BYTES, NICENESS, GRACE_SECONDS = 1 << 30, 10, 5
 # Each takes a request and returns its answer. They are loaded on first use, as some need extras.
@@ -32,7 +32,7 @@ def main() -> None:
     with suppress(ConnectionError), Channel(socket.socket(fileno=os.dup(0))) as caller:
         threading.Thread(target=_end_with_caller, daemon=True).start()
         _confine(in_idle_time=caller.receive().fields["in_idle_time"])
-        pkgutil.resolve_name("renderers.job")  # a broken installation must not fail job after job
+        load("renderers.job")  # a broken installation must not fail job after job
         caller.send({})
         while True:
             caller.send(*_attempt(caller.receive()))
@@ -41,7 +41,7 @@ def main() -> None:
 def _attempt(request: Message) -> Message:
     signal.alarm(math.ceil(request.fields["seconds"]) + GRACE_SECONDS)
     try:
-        answer: Message = pkgutil.resolve_name(TASKS[request.fields["command"]])(request)
+        answer: Message = load(TASKS[request.fields["command"]])(request)
         return answer
     except PrintProxyError as refusal:
         return Message({"error": str(refusal)}, [])

@@ -5,15 +5,18 @@ import sys
 from pathlib import Path
 
 from printproxy import VERSION
-from printproxy.archive.printers import load_site_settings
-from printproxy.daemon import service
-from printproxy.settings import DEFAULT_CONFIG
 from printproxy.system.errors import ConfigError, PrintProxyError, WrongKeyError
+from printproxy.system.startup import loading
 
 EX_CONFIG = 78  # systemd does not restart on this: the same file would fail again
 
 
 def main() -> None:
+    with loading():
+        from printproxy.archive.printers import load_site_settings
+        from printproxy.daemon import service
+        from printproxy.settings import DEFAULT_CONFIG
+
     parser = argparse.ArgumentParser(description="Relay and archive receipt printer traffic.")
     parser.add_argument("--config", type=Path, default=DEFAULT_CONFIG, metavar="FILE")
     parser.add_argument(

@@ -1,7 +1,6 @@
 """The daemon's life: checks, then routes, rendering and the control socket, until a signal."""
 
 import asyncio
-import gc
 import os
 import resource
 import signal
@@ -56,7 +55,6 @@ def serve(settings: Settings) -> None:
         resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
         # The relay shares the interpreter with archiving threads, and must not wait for them.
         sys.setswitchinterval(0.0005)
-        gc.freeze()
         uvloop.run(_run(settings, stores))
 
 

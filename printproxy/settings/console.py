@@ -4,9 +4,9 @@ from ipaddress import IPv4Address
 from typing import Annotated, Self
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BaseModel, Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
-from printproxy.settings.fields import FullPath, Port, SecondsOrOff, whole_url
+from printproxy.settings.fields import FullPath, Keys, Port, SecondsOrOff, whole_url
 
 LOOPBACK = IPv4Address("127.0.0.1")
 
@@ -20,7 +20,7 @@ def _site_root(url: str) -> str:
     return f"{parts.scheme}://{parts.netloc.lower()}"
 
 
-class ConsoleKeys(BaseModel):
+class ConsoleKeys(Keys):
     enable_console: bool = Field(False, description="Once installed, keep the web console running.")
     console_ip: IPv4Address = Field(
         LOOPBACK, description="Where the console listens. Any address but loopback gets HTTPS."

@@ -5,8 +5,9 @@ from datetime import time
 from typing import Annotated
 from zoneinfo import ZoneInfo, available_timezones
 
-from pydantic import AfterValidator, BaseModel, Field
+from pydantic import AfterValidator, Field
 
+from printproxy.settings.fields import Keys
 from printproxy.system.period import Calendar
 
 
@@ -26,7 +27,7 @@ def _time_of_day(typed: str) -> str:
     raise ValueError("write a time of day from 00:00 to 23:59, such as 04:00")
 
 
-class DayKeys(BaseModel):
+class DayKeys(Keys):
     timezone: Annotated[str, AfterValidator(_zone_name)] | None = Field(
         None, description="Such as Europe/Rome. Empty is the machine's zone."
     )

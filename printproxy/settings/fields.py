@@ -4,10 +4,14 @@ from pathlib import Path
 from typing import Annotated, TypeVar
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field
 from pydantic_settings import NoDecode
 
 T = TypeVar("T")
+
+
+class Keys(BaseModel, defer_build=True):
+    """One topic's keys. Most are only checked as part of `Settings`, so each waits to be built."""
 
 
 def _split(value: object) -> object:

@@ -1,9 +1,11 @@
 """Keys for virtual addresses and the firewall."""
 
-from pydantic import BaseModel, Field
+from pydantic import Field
+
+from printproxy.settings.fields import Keys
 
 
-class NetworkKeys(BaseModel):
+class NetworkKeys(Keys):
     manage_virtual_ips: bool = Field(
         True, description="Once installed, give this machine each LISTEN_IP that it lacks."
     )

@@ -4,10 +4,10 @@ import re
 from datetime import time
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 from pydantic_settings import NoDecode
 
-from printproxy.settings.fields import AnyCase, SecondsOrOff, whole_url
+from printproxy.settings.fields import AnyCase, Keys, SecondsOrOff, whole_url
 
 _SCHEME = r"[A-Za-z0-9]+://"
 
@@ -43,7 +43,7 @@ Services = Annotated[
 ]
 
 
-class NotifyKeys(BaseModel):
+class NotifyKeys(Keys):
     language: Annotated[Literal["en", "it"], AnyCase] = Field(
         "en", description="Of banners and notifications: en or it."
     )

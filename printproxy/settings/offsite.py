@@ -5,9 +5,9 @@ from ipaddress import ip_address
 from typing import Annotated, Self
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BaseModel, Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
-from printproxy.settings.fields import FullPath
+from printproxy.settings.fields import FullPath, Keys
 
 SITE_NAME = re.compile(r"[a-z0-9][a-z0-9._-]{0,62}")
 
@@ -43,7 +43,7 @@ def _is_loopback(host: str) -> bool:
         return host == "localhost"
 
 
-class OffsiteKeys(BaseModel):
+class OffsiteKeys(Keys):
     offsite_url: Annotated[str, AfterValidator(_url)] | None = Field(
         None,
         repr=False,

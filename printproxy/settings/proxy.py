@@ -4,12 +4,13 @@ from ipaddress import IPv4Address, IPv4Network
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from printproxy.settings.fields import (
     AnyCase,
     Count,
     FullPath,
+    Keys,
     Listed,
     ListedWithGaps,
     Port,
@@ -44,7 +45,7 @@ def _never(split: bool) -> bool:
     return split
 
 
-class ProxyKeys(BaseModel):
+class ProxyKeys(Keys):
     listen_ip: Listed[IPv4Address] = Field(
         description="Addresses that the tills print to, one for each printer."
     )

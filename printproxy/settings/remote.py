@@ -3,9 +3,9 @@
 import re
 from typing import Annotated, Self
 
-from pydantic import AfterValidator, BaseModel, Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
-from printproxy.settings.fields import Count, FullPath, Listed
+from printproxy.settings.fields import Count, FullPath, Keys, Listed
 
 CUPS_PREFIX = "cups:"
 _QUEUE_NAME = re.compile(r"[^\s/\\?'\"#\x00-\x1f\x7f]{1,127}")  # what CUPS allows
@@ -36,7 +36,7 @@ def _cups_server(address: str) -> str:
     return address
 
 
-class RemoteKeys(BaseModel):
+class RemoteKeys(Keys):
     remote_printers: Listed[Annotated[str, AfterValidator(_destination)]] = Field(
         (),
         description="Printers (Kitchen) and CUPS queues (cups:Office) open to remote jobs.",

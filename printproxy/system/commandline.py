@@ -13,6 +13,7 @@ import typer
 from typer.core import TyperGroup
 
 from printproxy.system.errors import PrintProxyError
+from printproxy.system.startup import load
 from printproxy.system.terminal import printable
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
@@ -35,7 +36,7 @@ def program_of(package: str, purpose: str, sections: Mapping[str, str]) -> typer
         def get_command(self, ctx: Any, cmd_name: str) -> Any:
             if cmd_name not in self.list_commands(ctx):
                 return None
-            module = importlib.import_module(f"{package}.{cmd_name.replace('-', '_')}")
+            module = load(f"{package}.{cmd_name.replace('-', '_')}")
             if isinstance(module.command, typer.Typer):  # one with commands of its own
                 return typer.main.get_command(module.command)
             single = typer.Typer(add_completion=False, rich_markup_mode=None)
