@@ -10,8 +10,7 @@ demo: .venv/runs
 
 # Tests start hundreds of processes, which must not each compile the source.
 test: .venv/develops programs
-	@$(BIN)/python -m compileall -q printproxy printproxyctl renderers emulator
-	$(PYTEST) -n 4 --dist worksteal
+	PYTHONDONTWRITEBYTECODE= $(PYTEST) -n 5 --dist worksteal
 
 campaign: .venv/develops programs
 	@tests/install-programs.sh default-jre-headless libreoffice-calc-nogui

@@ -11,4 +11,4 @@ grep -oE '"[a-z0-9-]+>=[0-9.]+' pyproject.toml | sed 's/"//; s/>=/==/' >"$work/o
 python3 -m venv "$work/venv"
 "$work/venv/bin/pip" install --quiet --disable-pip-version-check \
     --constraint "$work/oldest.txt" --editable '.[dev]'
-"$work/venv/bin/pytest" -q -rs -n 4 --dist worksteal "$@"
+"$work/venv/bin/pytest" -q -rs -n 5 --dist worksteal "$@"

@@ -5,10 +5,17 @@ from hypothesis import settings
 
 from emulator.personality import Personality
 from emulator.printer import Printer
+from printproxy.system.startup import loading
 from tests.rig import Proxy
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    with loading():
+        return (yield)
 
 
 @pytest.fixture

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from printproxy.archive.ledger.keys import create_key
 from tests.archiving import archive_job
+from tests.proof.shop import ctl
 from tests.rig import eventually, receipt
 
 
@@ -84,7 +85,7 @@ DAMAGE = FILE_DAMAGE | OTHER_DAMAGE
 def test_damage_is_named_outlives_new_jobs_and_can_be_acknowledged(site, kind):
     job_id, (damage, words) = site.entries()[1].job.job_id, DAMAGE[kind]
     damage(site)
-    verdict = site.ctl("verify")
+    verdict = ctl("--config", site.config, "verify")
     assert verdict.returncode == 1 and words in verdict.stdout, verdict
     assert kind not in FILE_DAMAGE or f"job {job_id}" in verdict.stdout
 
@@ -92,10 +93,17 @@ def test_damage_is_named_outlives_new_jobs_and_can_be_acknowledged(site, kind):
     assert site.entries()[-1].raw() == receipt("Today")
     assert site.findings()
 
-    assert site.ctl("repair", "--reason", "card replaced").returncode == 0
+    assert ctl("--config", site.config, "repair", "--reason", "card replaced").returncode == 0
     assert all(found.acknowledged["reason"] == "card replaced" for found in site.findings())
     edit(file_of(site, ".raw", -1))
     assert [found.problem for found in site.findings() if not found.acknowledged] == ["was altered"]
+
+
+def test_a_name_that_is_not_text_reaches_a_real_pipe_escaped(site):
+    damage, words = DAMAGE["planted odd name"]
+    damage(site)
+    assert words in site.ctl("verify").stdout
+    assert site.ctl("repair", "--reason", "card replaced").returncode == 0
 
 
 @pytest.mark.parametrize(

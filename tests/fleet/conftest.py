@@ -2,11 +2,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from printproxy.archive.offsite.connection import client_for
 from printproxy.system.period import Calendar, use_calendar
 from printproxy.system.workers import Worker
 from tests.fleet.office import Office
-from tests.offsite.conftest import new_folder, remote, small_packs  # noqa: F401
+from tests.offsite.conftest import clients, new_folder, remote, small_packs  # noqa: F401
 
 
 @pytest.fixture
@@ -20,23 +19,15 @@ def milano(office):
 
 
 @pytest.fixture(scope="package")
-def shared():
+def shared_worker():
     with Worker() as worker:
-        yield SimpleNamespace(ask=worker.ask, close=lambda: None), {}
+        yield SimpleNamespace(ask=worker.ask, close=lambda: None)
 
 
 @pytest.fixture(autouse=True)
-def _nothing_starts_twice(shared, monkeypatch):
-    """Starting workers and S3 clients would be most of these tests' time."""
-    worker, clients = shared
-
-    def client(keys, *where):
-        if (name := (keys.offsite_access_key, *where)) not in clients:
-            clients[name] = client_for(keys, *where)
-        return clients[name]
-
-    monkeypatch.setattr("printproxy.receipts.store.store.Worker", lambda: worker)
-    monkeypatch.setattr("printproxy.archive.offsite.connection.client_for", client)
+def _one_worker(shared_worker, monkeypatch):
+    """Starting workers would be most of these tests' time."""
+    monkeypatch.setattr("printproxy.receipts.store.store.Worker", lambda: shared_worker)
 
 
 @pytest.fixture(autouse=True)

@@ -1,5 +1,6 @@
 import pytest
 
+from printproxy.archive.offsite.connection import client_for
 from tests.offsite.seaweed import seaweed
 from tests.proof.shop import Shop
 
@@ -10,8 +11,22 @@ def new_folder(tmp_path_factory):
         yield make
 
 
+@pytest.fixture(scope="session")
+def clients():
+    return {}
+
+
 @pytest.fixture
-def remote(new_folder):
+def remote(new_folder, clients, monkeypatch):
+    """Commands in this process share their S3 clients, which are slow to make."""
+
+    def client(keys, *where):
+        name = (keys.offsite_access_key, keys.offsite_secret_key, keys.offsite_ca_file, *where)
+        if name not in clients:
+            clients[name] = client_for(keys, *where)
+        return clients[name]
+
+    monkeypatch.setattr("printproxy.archive.offsite.connection.client_for", client)
     return new_folder()
 
 

@@ -13,7 +13,7 @@ from printproxy.archive.ledger.keys import load_keyring
 from printproxy.archive.ledger.layout import CLEAN_TEXT, PDF, RAW
 from printproxy.archive.offsite import connection, progress
 from printproxy.archive.offsite.bucket import Bucket
-from printproxy.archive.offsite.connection import StoreError
+from printproxy.archive.offsite.connection import StoreError, client_for
 from printproxy.archive.offsite.progress import offsite_problem
 from printproxy.archive.offsite.replicate import replicate
 from printproxy.archive.proof import inspection
@@ -225,6 +225,7 @@ def test_no_object_is_overwritten_whatever_the_store_supports(shop, remote, monk
 
 
 def test_mistakes_name_their_cure(make_shop, remote, monkeypatch):
+    monkeypatch.setattr(connection, "client_for", client_for)  # new clients, not the shared ones
     monkeypatch.setattr(connection, "ATTEMPTS", 1)
     monkeypatch.setenv("AWS_PROFILE", "someone-elses")
     for n, (keys, cure) in enumerate([
