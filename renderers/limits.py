@@ -1,6 +1,6 @@
 """Every bound on the renderer's time and memory.
 
-docs/installer/rendering.md lists them for operators.
+docs/developer/rendering.md lists them.
 """
 
 from dataclasses import dataclass

@@ -2,7 +2,18 @@
 
 Within one boot, the time since boot ties all moments together, so one right setting of the wall
 clock dates them all. Between boots there is only their order.
-docs/installer/clock.md gives the rules.
+
+Within one boot, we believe:
+
+1. A setting that a time server confirmed. One made by hand afterwards is taken to be wrong.
+2. With no time server, the latest. An earlier one that stood for a week is believed too, so that
+   setting the clock cannot move months of history.
+3. Never one before 2010, or one by which the boot began before the previous boot ended.
+4. Not the one that the machine woke with, if it has no hardware clock and its clock was set in the
+   boot before.
+
+The others are corrected by the next that is believed, or else the last. A boot with no believable
+setting is of unknown time. So is one that a later boot shows to have been dated in the future.
 """
 
 from collections.abc import Iterable
