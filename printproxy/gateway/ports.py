@@ -5,7 +5,6 @@ from enum import Enum
 from typing import Literal
 
 from printproxy.settings import Endpoint, ProxyConfig, Settings
-from printproxy.settings.proxy import ZPL_PROFILE
 from printproxy.settings.routes import ANY_ADDRESS, receives
 
 
@@ -50,7 +49,7 @@ def served_ports(settings: Settings) -> list[Port]:
         ports += [Port(service, ANY_ADDRESS, routes) for service in SEARCHES]
     if settings.enable_epos:
         for ip, sharing in _by_address(settings).items():
-            if routes := tuple(one for one in sharing if one.profile != ZPL_PROFILE):
+            if routes := tuple(one for one in sharing if not one.is_zpl):
                 ports += [Port(service, ip, routes) for service in EPOS]
     return [port for port in ports if not _carries_tickets(port, settings)]
 

@@ -19,7 +19,6 @@ from printproxy.monitor.problem import Problem
 from printproxy.printers.dialects import known
 from printproxy.printers.health import WORDING, Condition
 from printproxy.settings import ProxyConfig, Settings
-from printproxy.settings.proxy import ZPL_PROFILE
 from printproxy.system.addresses import missing
 from printproxy.system.ages import ago, duration
 from printproxy.system.errors import PrintProxyError
@@ -164,7 +163,7 @@ def site_status(
 
 
 def _epos_trouble(settings: Settings, daemon: Fields) -> str:
-    has_epos = any(route.profile != ZPL_PROFILE for route in settings.proxy_configs)
+    has_epos = not all(route.is_zpl for route in settings.proxy_configs)
     if not (settings.enable_epos and has_epos and (gateway := daemon.get("gateway"))):
         return ""
     if gateway["silent_for"] >= GATEWAY_SILENT_SECONDS:

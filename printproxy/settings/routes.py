@@ -42,10 +42,14 @@ class ProxyConfig:
         return self.given_name or self.id
 
     @property
+    def is_zpl(self) -> bool:
+        return self.profile == ZPL_PROFILE
+
+    @property
     def render_options(self) -> RenderOptions:
         return RenderOptions(
             codepage=self.codepage,
-            profile=None if self.profile == ZPL_PROFILE else self.profile,
+            profile=None if self.is_zpl else self.profile,
             paper_width_mm=self.paper_width_mm,
             ocr_lang=self.ocr_lang,
         )
@@ -130,7 +134,7 @@ def with_backups(
 
 
 def can_stand_in(backup: ProxyConfig, route: ProxyConfig) -> bool:
-    return (backup.profile == ZPL_PROFILE) == (route.profile == ZPL_PROFILE)
+    return backup.is_zpl == route.is_zpl
 
 
 def _refuse_loop(start: ProxyConfig, backups: dict[ProxyConfig, ProxyConfig]) -> None:

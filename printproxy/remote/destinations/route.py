@@ -27,7 +27,6 @@ from printproxy.remote.jobs.job import (
     Result,
 )
 from printproxy.settings import ProxyConfig, Settings
-from printproxy.settings.proxy import ZPL_PROFILE
 from printproxy.system.errors import ConfigError, PrintProxyError
 from renderers import profiles
 from renderers.options import RenderOptions
@@ -48,7 +47,7 @@ class RouteDestination:
         self._settings = settings
         self._route = route
         self._store = store
-        self._format = Format.ZPL if route.profile == ZPL_PROFILE else Format.PDF
+        self._format = Format.ZPL if route.is_zpl else Format.PDF
         if self._format is Format.PDF and not self._has("bitImageRaster"):
             raise ConfigError(
                 f"REMOTE_PRINTERS has {route.name}, but a {route.profile} cannot print the "
