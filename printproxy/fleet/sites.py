@@ -69,10 +69,14 @@ def with_successors(sites: Sequence[SiteRecord]) -> list[SiteRecord]:
             sharing[origin].append(site)
 
     def successor(site: SiteRecord) -> str | None:
-        related = (other for origin in site.origins for other in sharing[origin])
-        return next((other.name for other in related if _follows(other, site)), None)
+        return successor_of(site, (other for origin in site.origins for other in sharing[origin]))
 
     return [site.model_copy(update={"goes_on_as": successor(site)}) for site in sites]
+
+
+def successor_of(site: SiteRecord, others: Iterable[SiteRecord]) -> str | None:
+    related = (other for other in others if not set(site.origins).isdisjoint(other.origins))
+    return next((other.name for other in related if _follows(other, site)), None)
 
 
 def _follows(new: SiteRecord, old: SiteRecord) -> bool:

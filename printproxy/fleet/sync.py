@@ -1,7 +1,7 @@
 """One run of `fleet sync`: for each site, from its copy to its mirror to the tables."""
 
 import hashlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -45,6 +45,7 @@ class Synced(NamedTuple):
     record: SiteRecord
     packs: int = 0
     days: int = 0
+    is_replaced: bool = False
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,7 @@ class Sync:
     place: Place
     progress: Progress = lambda *_: None
 
-    def run(self, shard: Shard) -> Iterator[Synced]:
+    def run(self, shard: Shard) -> list[Synced]:
         """Trouble with one site is in its record, and holds up no other."""
         if odd := [name for name in self.keys if not SITE_NAME.fullmatch(name)]:
             raise UsageError(f"{odd[0]}.pem is not named for a site: use its OFFSITE_SITE")
@@ -64,14 +65,28 @@ class Sync:
         for name in filter(shard.has, sites.recorded_names(self.place) - names):
             self._withdraw(name)
             self.place.remove(sites.file_of(name))
-        with closing(Engine()) as engine:
-            for before in sites.read_sites(self.place, filter(shard.has, names)):
-                try:
-                    yield self._sync_site(before, engine)
-                except BusyError as busy:
-                    yield Synced(before.model_copy(update={"error": str(busy)}))
+        # Those of the other shards too, since one of them may have replaced one of ours.
+        records = {one.name: one for one in sites.read_sites(self.place, names)}
+        done: dict[str, Synced] = {}
 
-    def _sync_site(self, before: SiteRecord, engine: Engine) -> Synced:
+        def sync(name: str) -> None:
+            try:
+                done[name] = self._sync_site(records[name], records.values(), engine)
+            except BusyError as busy:
+                done[name] = Synced(records[name].model_copy(update={"error": str(busy)}))
+            records[name] = done[name].record
+
+        with closing(Engine()) as engine:
+            for name in filter(shard.has, list(records)):
+                sync(name)
+            for site in sites.with_successors(list(records.values())):
+                if site.goes_on_as and site.as_of and shard.has(site.name):
+                    sync(site.name)  # its successor was first read after it
+        return list(done.values())
+
+    def _sync_site(
+        self, before: SiteRecord, others: Iterable[SiteRecord], engine: Engine
+    ) -> Synced:
         if (name := before.name) not in self.keys:
             record = SiteRecord(name=name, has_key=False, synced_at=clock.stamp())
             sites.save_site(self.place, record)
@@ -81,7 +96,7 @@ class Sync:
         before = before.model_copy(update={"has_key": True, "error": None})
         with only_instance(folder, "another `fleet sync` is at work on it"):
             try:
-                synced = self._update(before, Mirror(folder), engine)
+                synced = self._update(before, others, Mirror(folder), engine)
             except signing.ProofError as error:
                 failed = {"flaws": [str(error)], "more_flaws": 0, "synced_at": clock.stamp()}
                 synced = Synced(before.model_copy(update=failed))
@@ -89,9 +104,13 @@ class Sync:
                 why = str(error) if isinstance(error, PrintProxyError | OSError) else repr(error)
                 synced = Synced(before.model_copy(update={"error": why}))
             sites.save_site(self.place, synced.record)
+            if synced.is_replaced:
+                self._withdraw(name)
         return synced
 
-    def _update(self, before: SiteRecord, mirror: Mirror, engine: Engine) -> Synced:
+    def _update(
+        self, before: SiteRecord, others: Iterable[SiteRecord], mirror: Mirror, engine: Engine
+    ) -> Synced:
         name, started = before.name, clock.stamp()
         bucket, key = self.root.of_site(name), self.keys[name]
         # Before the checkpoints are listed, so that they include any that a report names.
@@ -118,6 +137,11 @@ class Sync:
         facts |= _of_report(received.report) if received else {}
         facts |= settings.model_dump(include={"timezone", "day_starts_at", "currency"})
         facts["is_zone_assumed"] = not (setup and setup.timezone)
+        if sites.successor_of(before.model_copy(update=facts), others):
+            no_figures: dict[str, Any] = {"as_of": None, "months": []}
+            return Synced(
+                before.model_copy(update=facts | no_figures), pull.packs, is_replaced=True
+            )
         days = 0
         with _as_on_site(settings.calendar), ReceiptStore(settings, on_its_machine=False) as store:
             if is_first_setup:
@@ -139,7 +163,10 @@ class Sync:
             raise PrintProxyError(f"the disk of {self.mirrors} is full: free some space")
 
     def _withdraw(self, name: str) -> None:
-        """Without its key, its erasures could not be followed. The mirror can bring it back."""
+        """With no key its erasures could not be followed, and once replaced it would count twice.
+
+        The mirror can bring it back.
+        """
         for file in files_of(name, self.place):
             self.place.remove(file)
 

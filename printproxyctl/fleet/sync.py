@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from printproxy.fleet.notices import conditions, silence_of
+from printproxy.fleet.sites import read_sites
 from printproxy.system import extras
 from printproxy.system.commandline import AsJson
 from printproxy.system.errors import UsageError
@@ -47,10 +48,13 @@ def command(
         sync = Sync(
             Bucket(access), known, home.expanduser().absolute() / "mirrors", place, progress
         )
-        done = list(sync.run(Shard(int(share[1]), int(share[2]))))
-    found = list(zip(done, conditions([one.record for one in done], "en"), strict=True))
+        done = sync.run(Shard(int(share[1]), int(share[2])))
+    records = {site.name: site for site in read_sites(place)}  # a successor may be in another shard
+    records |= {one.record.name: one.record for one in done}
+    of_all = {it.site.name: it for it in conditions(list(records.values()), "en")}
+    found = [(one, of_all[one.record.name]) for one in done]
     failed = [
-        site
+        site.name
         for site in (condition.site for _, condition in found)
         if site.flaws
         or site.error
@@ -62,7 +66,7 @@ def command(
             [
                 {
                     **site_fields(it),
-                    "ok": one.record not in failed,
+                    "ok": one.record.name not in failed,
                     "packs": one.packs,
                     "days": one.days,
                 }

@@ -4,6 +4,7 @@ import io
 import json
 import tarfile
 import time
+from decimal import Decimal
 from pathlib import Path
 
 import pytest
@@ -132,28 +133,34 @@ def test_sites_with_no_key_the_wrong_key_or_no_copy_have_no_figures(office, mila
     }
 
 
-def test_a_site_that_goes_on_under_a_new_name_counts_once(office, milano):
+@pytest.mark.parametrize("new", ["duomo", "navigli"], ids=["synced before it", "synced after it"])
+def test_a_site_that_goes_on_under_a_new_name_counts_once(office, milano, new):
     def total():
         office.sync()
         (total,) = office.json("report", *EVER)["totals"]
+        for table in ("receipts", "days"):
+            assert office.query(table, "sum(takings)") == [(Decimal(total["takings"]),)]
         return total["takings"], total["sites"]
 
     def replicate_as(name):
         time.sleep(1.1)  # the store's times are in whole seconds
         milano.configure(OFFSITE_SITE=name), milano.replicate()
 
-    sell(milano, sale("8,00")), milano.replicate(), sell(milano, sale("1,00"))
-    milano.saved("public-key", office.keys / "duomo.pem")
-    replicate_as("duomo")
-    assert total() == ("9.00", ["duomo"])
+    sell(milano, sale("8,00")), milano.replicate(), office.sync(), sell(milano, sale("1,00"))
+    milano.saved("public-key", office.keys / f"{new}.pem")
+    replicate_as(new)
+    assert total() == ("9.00", [new])
+    apart = office.sync("--shard", "1/2")
+    assert (list(apart), apart["milano"]["state"]) == (["milano"], "replaced")
+    assert total() == ("9.00", [new])
     old = office.sites()["milano"]
-    assert (old["state"], old["takings"]) == ("replaced", "8.00")
-    assert "goes on as duomo" in said(office.ctl("report", *EVER))
+    assert (old["state"], old["takings"]) == ("replaced", None)
+    assert f"goes on as {new}" in said(office.ctl("report", *EVER))
     assert "same key" not in said(office.ctl("report", *EVER))
 
     replicate_as("milano")  # as two boxes from one image would
-    assert total() == ("18.00", ["duomo", "milano"])
-    assert "same key as duomo" in said(office.ctl("report", *EVER))
+    assert total() == ("18.00", sorted([new, "milano"]))
+    assert f"same key as {new}" in said(office.ctl("report", *EVER))
 
 
 def test_silence_is_told_from_a_sync_that_has_stopped(office, milano, monkeypatch):
