@@ -35,6 +35,7 @@ class Habits:
     answers: bool = False  # it has answered a status request
     unanswered: int = 0  # probes that it ignored, and may have printed
     sends_fin: bool = False
+    only_answers: bool = False  # it has been seen to say nothing on being connected to
     refusals: int | None = None  # probes in a row after which it refused a connection
 
     @property

@@ -1,6 +1,7 @@
 """A printer fails, and its backup prints its tickets."""
 
 import re
+import select
 import time
 
 import pytest
@@ -17,6 +18,7 @@ from tests.rig import POLL, READY, eventually, half_of, receipt
 
 ANNA = Actor("anna", "a trial")
 FOR_KITCHEN, CUT, CYRILLIC = "FOR Kitchen", b"\x1bd\x04\x1dV\x00", b"\x1bt\x11"
+GREETING = b"\x10\0\0\0"
 
 
 def until_redirected(proxy, route=0):
@@ -100,6 +102,25 @@ def test_a_till_that_only_listens_hears_the_printer_that_has_its_tickets(pair, k
         assert till.recv(4)[2] & 0x03 and not own[2] & 0x03
         bring_home(site, ANNA, "Kitchen")
         assert till.recv(4) == own
+
+
+@pytest.mark.parametrize("usual", [b"", GREETING], ids=["silent", "greeting"])
+def test_a_till_hears_its_backups_greeting_only_if_its_own_printer_has_one(
+    relay, make_printer, usual
+):
+    """One that has closed would answer it with a reset, and drop what it has yet to send."""
+    kitchen, bar = make_printer(greeting=usual), make_printer(greeting=GREETING)
+    proxy = relay(kitchen, bar, PRINTER_NAME="Kitchen,Bar", BACKUP_PRINTER="Bar,")
+    check_printer(proxy.settings, "proxy-001")
+    redirect(Site.open(proxy.config), ANNA, "Kitchen", "Bar")
+    with proxy.connect() as till:
+        if usual:
+            assert till.recv(4) == GREETING
+        till.sendall(receipt("Trusts"))
+        eventually(lambda: heads(bar) == [[FOR_KITCHEN, "Trusts"]])
+        assert usual or not select.select([till], [], [], 0.5)[0]
+        till.sendall(POLL)
+        eventually(lambda: READY in till.recv(64))
 
 
 @pytest.mark.campaign

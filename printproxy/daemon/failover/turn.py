@@ -16,6 +16,7 @@ from printproxy.printers.dialects.follower import Ending
 
 class GuestTurn(Turn):
     _asked_for: Ticket | None = None  # the ticket whose requests are not answered yet
+    _requests: Ticket | None = None  # the first that had any to put to the device
 
     async def run(self) -> None:
         self._home.turns_away.add(self)
@@ -35,6 +36,8 @@ class GuestTurn(Turn):
         elif isinstance(ticket, ArchivedTicket) and ticket.handover:
             self._doubt_what_came_before()
             ticket = HandedOverTicket(ticket.handover)
+        if ticket.only_requests and not (self._requests and self._requests.size):
+            self._requests = ticket
         self.ticket = ticket
         ticket.attach(self._link, self.device)
 
@@ -80,7 +83,17 @@ class GuestTurn(Turn):
         if self._asked_for:
             self._asked_for.was_answered()
             self._asked_for = None
-        await super()._relay(reply)
+        if self._till_expects_to_hear:
+            await super()._relay(reply)
+        elif self.ticket:
+            self.ticket.replies.add(reply)
+
+    @property
+    def _till_expects_to_hear(self) -> bool:
+        """A greeting can cost a ticket: a till that has closed then drops what it has not sent."""
+        has_asked = bool(self._requests and self._requests.size)
+        is_listening = bool(self.till and self.till.stream.modes.automatic_status)
+        return has_asked or is_listening or not self._home.printer.habits.only_answers
 
     def _pass_on_the_end(self) -> None:
         """The till's ticket may still be to come, on another connection."""

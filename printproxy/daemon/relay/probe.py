@@ -192,6 +192,7 @@ class Prober:
             self._printer.habits.unanswered += not (self._is_wanted() or link.peer.silent_for)
             return None
         took = time.monotonic() - began
+        self._printer.habits.only_answers = len(link.conversation.reply) == 1
         for request in questions:
             if self._is_wanted():
                 break
