@@ -1,11 +1,15 @@
 """The proxy asks the printer how it is, and does no harm by asking."""
 
+import json
 import socket
+import threading
 import time
+from contextlib import suppress
+from types import SimpleNamespace
 
 import pytest
 
-from tests.rig import POLL, eventually, half_of, receipt
+from tests.rig import POLL, READY, eventually, half_of, receipt
 
 OFTEN = {"PROBE_INTERVAL": 0.2}
 
@@ -180,3 +184,22 @@ def test_probes_do_not_pile_up_behind_a_till_that_prints_directly(relay, printer
         assert printer.connections <= before + 1
     eventually(lambda: not proxy.live()["not_reading_for"])
     assert proxy.alerts() == []
+
+
+def test_a_probe_learns_that_a_slow_printer_answers_a_close(relay, cleanup):
+    """Until that is known, a ticket that it loses unread raises no alert."""
+    server = cleanup.enter_context(socket.create_server(("127.0.0.1", 0)))
+    cleanup.callback(server.shutdown, socket.SHUT_RD)
+
+    def serve():
+        with suppress(OSError):
+            while True:
+                with server.accept()[0] as link:
+                    while link.recv(3):
+                        link.sendall(READY)
+                    time.sleep(0.3)
+
+    threading.Thread(target=serve, daemon=True).start()
+    proxy = relay(SimpleNamespace(host="127.0.0.1", port=server.getsockname()[1]), **OFTEN)
+    saved = proxy.layout().spool / "printer.json"
+    eventually(lambda: saved.exists() and json.loads(saved.read_text())["habits"]["sends_fin"])

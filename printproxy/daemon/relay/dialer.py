@@ -78,11 +78,7 @@ class Dialer:
             if self._link_was_silent and self.link.peer.lost:
                 self._printer.may_have_restarted()
                 self._printer.has_restarted |= self.link.peer.close_kind == RST
-            job_ids = self._printer.in_memory.keys() - self._earlier_jobs
-            habits = self._printer.habits
-            is_unread = habits.sends_fin and self.link.awaits_fin
-            is_unread |= habits.answers and self.link.was_reset_unanswered
-            if not (job_ids and is_unread and self._unread.keep(self.link, job_ids)):
+            if not self._keeps_watching(self.link):
                 self.link.close()
             if self.link.may_stay_open_there:
                 self._dropped.add(self._port)
@@ -130,6 +126,15 @@ class Dialer:
         self._unread.close()
         if self._next:
             self._next.close()
+
+    def _keeps_watching(self, link: Link) -> bool:
+        habits = self._printer.habits
+        if job_ids := self._printer.in_memory.keys() - self._earlier_jobs:
+            is_unread = habits.sends_fin and link.awaits_fin
+            is_unread |= habits.answers and link.was_reset_unanswered
+            return is_unread and self._unread.keep(link, job_ids)
+        # A probe cannot wait for a slow printer's FIN, and the first ticket needs to know of it.
+        return not habits.sends_fin and link.may_yet_end and self._unread.keep_briefly(link)
 
     async def _end_dropped_connection(self) -> None:
         with suppress(OSError), self._new_socket() as sock:

@@ -37,6 +37,12 @@ class Link:
         return self._is_closing and self.peer.close_kind != FIN and not self.peer.has_unacknowledged
 
     @property
+    def may_yet_end(self) -> bool:
+        """The printer has acknowledged all, our FIN too, and has not closed its own side."""
+        peer = self.peer
+        return peer.has_sent_fin and not (peer.close_kind or peer.has_unacknowledged)
+
+    @property
     def was_reset_unanswered(self) -> bool:
         is_owed = self.conversation.unanswered_for(time.monotonic()) is not None
         return is_owed and self.peer.close_kind == RST

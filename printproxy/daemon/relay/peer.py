@@ -78,10 +78,11 @@ class Peer:
         self.sent = 0
         self.close_kind: str | None = None  # the first ending seen
         self.broken = False  # a write failed: nothing more will get through
+        self.has_sent_fin = False
         self._sock, self._fd = sock, sock.fileno()
         self._loop = asyncio.get_running_loop()
         self._readable, self._writable = Wakeup(), Wakeup()
-        self._watching = self._half_closed = self._closed = False
+        self._watching = self._closed = False
         self._acknowledged_at_close = 0
 
     async def receive(self, most: int = READ_BYTES) -> bytes:
@@ -146,10 +147,10 @@ class Peer:
         return True
 
     def half_close(self) -> None:
-        if not (self._closed or self._half_closed):
+        if not (self._closed or self.has_sent_fin):
             with suppress(OSError):  # already reset; whoever reads will learn of it
                 self._sock.shutdown(socket.SHUT_WR)
-                self._half_closed = True
+                self.has_sent_fin = True
 
     @property
     def acknowledged(self) -> int:
@@ -157,7 +158,7 @@ class Peer:
         if self._closed:
             return self._acknowledged_at_close
         # The queue counts our FIN as a byte.
-        return self.sent - max(self._queued(termios.TIOCOUTQ) - self._half_closed, 0)
+        return self.sent - max(self._queued(termios.TIOCOUTQ) - self.has_sent_fin, 0)
 
     @property
     def has_unacknowledged(self) -> bool:

@@ -5,12 +5,13 @@ restarted and lost what it had acknowledged. Waiting for either keeps no till fr
 """
 
 import asyncio
+from contextlib import suppress
 
 from printproxy.daemon.relay.link import Link
 from printproxy.daemon.relay.peer import FIN
 from printproxy.printers.device import DeviceState
 
-MOST_KEPT = 64
+MOST_KEPT, LATE_FIN_SECONDS = 64, 1.0
 
 
 class UnreadLinks:
@@ -26,10 +27,24 @@ class UnreadLinks:
         self._kept[link] = asyncio.create_task(self._await_end(link, job_ids))
         return True
 
+    def keep_briefly(self, link: Link) -> bool:
+        """One with no ticket, only to learn whether the printer answers FIN at all."""
+        if len(self._kept) >= MOST_KEPT:
+            return False
+        self._kept[link] = asyncio.create_task(self._await_late_fin(link))
+        return True
+
     def close(self) -> None:
         for link, waiting in self._kept.items():
             waiting.cancel()
             link.close()
+
+    async def _await_late_fin(self, link: Link) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(LATE_FIN_SECONDS):
+                await link.listen()
+        del self._kept[link]
+        link.close()
 
     async def _await_end(self, link: Link, job_ids: set[str]) -> None:
         await link.listen()
