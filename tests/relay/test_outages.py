@@ -1,10 +1,12 @@
 """Tickets that the proxy has accepted, while the printer or the proxy itself is away."""
 
+import socket
 import time
 
 import pytest
 
-from tests.rig import POLL, READY, eventually, half_of, read_all, receipt, running_first
+from printproxy.daemon.relay.dropped import DroppedConnections
+from tests.rig import POLL, READY, eventually, free_port, half_of, read_all, receipt, running_first
 
 QUICKLY = {"CONNECT_TIMEOUT": 1, "PROBE_INTERVAL": 0}
 JOBS = [receipt(n) for n in range(4)]
@@ -14,6 +16,18 @@ UNSHARED_PORTS = """
 from printproxy.daemon.relay.dropped import DroppedConnections
 bind = DroppedConnections.bind
 DroppedConnections.bind = lambda self, sock: bind(self, sock) or sock.bind(("0.0.0.0", 0))
+"""
+# After the last turn has ended, the tills are still read until the one in mid-ticket has left.
+LONG_LAST_INSTANT = """
+import asyncio
+from printproxy.daemon.relay.relay import Relay
+wind_up = Relay.wind_up
+async def later(self):
+    print("winding up", flush=True)
+    while not all(till.has_ended for till in self.tills):
+        await asyncio.sleep(0.01)
+    await wind_up(self)
+Relay.wind_up = later
 """
 
 
@@ -173,6 +187,25 @@ def test_half_a_ticket_that_was_delivered_before_a_kill_gets_an_alert(relay, pri
     eventually(lambda: proxy.alerts() == ["uncertain"])
 
 
+def test_the_rest_of_a_ticket_that_comes_in_the_last_instant_of_a_stop_goes_first(
+    relay, printer, tmp_path
+):
+    proxy = relay(printer, start=False, IDLE_TIMEOUT=0.3, SHUTDOWN_GRACE_SECONDS=0.2)
+    proxy.start(env=running_first(LONG_LAST_INSTANT, tmp_path))
+    start, rest = half_of(JOBS[0])
+    with proxy.connect() as till:
+        till.sendall(start)
+        eventually(lambda: states(proxy) == ["SENT_UNCONFIRMED"])
+        proxy.send(JOBS[1])
+        proxy.process.terminate()
+        eventually(lambda: "winding up" in proxy.log)
+        till.sendall(rest)
+    assert proxy.process.wait(60) == 0
+    proxy.start()
+    eventually(lambda: len(printer.paper) == len(JOBS[0] + JOBS[1]))
+    assert printer.paper == JOBS[0] + JOBS[1] and proxy.alerts() == []
+
+
 def test_the_rest_of_a_ticket_goes_first_after_a_kill_with_nothing_in_between(relay, printer):
     proxy = relay(printer, DELIVERY_MODE="store_forward", IDLE_TIMEOUT=2)
     ticket = b"\x1bt\x13" + JOBS[0].removeprefix(b"\x1b@")
@@ -262,6 +295,17 @@ def test_a_printer_that_missed_the_end_of_a_connection_is_not_left_waiting_on_it
     proxy.start().send(receipt("Next"))
     eventually(lambda: printer.jobs[-1] == receipt("Next"))
     assert proxy.alerts() == ["uncertain"]
+
+
+def test_a_dropped_connection_is_remembered_while_another_socket_has_its_port(monkeypatch):
+    with socket.socket() as other, socket.socket() as ours:
+        other.bind(("127.0.0.1", port := free_port()))
+        dropped, much_later = DroppedConnections({port}), time.monotonic() + 86400
+        with monkeypatch.context() as patch:
+            patch.setattr(time, "monotonic", lambda: much_later)
+            assert dropped.bind(ours) is None
+        other.close()
+        assert dropped.bind(ours) == port
 
 
 def test_a_polling_till_that_leaves_while_the_printer_is_away_has_not_given_up(relay, printer):

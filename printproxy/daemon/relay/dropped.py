@@ -6,35 +6,29 @@ connection from the same port makes it ask about the old one, and our kernel ans
 """
 
 import socket
-import time
 from collections.abc import Iterator
-from contextlib import contextmanager
-
-# The kernel keeps a port for 60 s once its FIN was acknowledged, and gives up sooner if it was not.
-ENDED_IF_KEPT_FOR = 45
+from contextlib import contextmanager, suppress
 
 
 class DroppedConnections:
     def __init__(self, open_ports: set[int]) -> None:
         """`open_ports` is the set that is saved over a restart."""
-        self._open_ports = open_ports
-        self._since = dict.fromkeys(open_ports, time.monotonic())
+        self._open_ports, self._ports = open_ports, set(open_ports)
 
     def __bool__(self) -> bool:
-        return bool(self._since)
+        return bool(self._ports)
 
     def add(self, port: int) -> None:
-        self._since[port] = time.monotonic()
+        self._ports.add(port)
 
     def bind(self, sock: socket.socket) -> int | None:
-        """Give the socket one of their ports, if the kernel has let go of any."""
-        for port, since in list(self._since.items()):
-            try:
+        """Give the socket one of their ports, if the kernel has let go of any.
+
+        A port that stays taken is no proof of an orderly end, since other connections can share it.
+        """
+        for port in self._ports:
+            with suppress(OSError):
                 sock.bind(("0.0.0.0", port))
-            except OSError:
-                if time.monotonic() - since >= ENDED_IF_KEPT_FOR:
-                    self._forget(port)
-            else:
                 return port
         return None
 
@@ -49,5 +43,6 @@ class DroppedConnections:
         self._forget(port)
 
     def _forget(self, port: int | None) -> None:
-        if port and self._since.pop(port, None):
+        if port and port in self._ports:
+            self._ports.remove(port)
             self._open_ports.discard(port)

@@ -142,6 +142,9 @@ class Relay:
         for till in self.tills:
             till.close_if_done()
             till.close()
+        printer = self._context.printer
+        if printer.unfinished and not self._context.line.first_of(printer.unfinished.session_id):
+            printer.unfinished = None  # if its till was cut off, it has just had its alert
         self._report_lost_jobs()
         if self._saving:
             await self._saving

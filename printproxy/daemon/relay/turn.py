@@ -304,7 +304,7 @@ class Turn:
         till = self.till
         is_broken = reason == PRINTER_LOST and not (till and till.has_ended)
         has_failed, self._is_released = self._release_ticket(reason, is_broken), True
-        if not (reason == "shutdown" and self._home.line.first_of(self._session_id)):
+        if reason != "shutdown":  # at a stop the rest may yet be read, and must then go first
             self.device.printer.unfinished = None
         if till:
             # Unless its bytes were being relayed, a reset could only cost it its next ticket.
