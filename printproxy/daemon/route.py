@@ -191,7 +191,10 @@ class PrintProxyService:
         destination = self._context.destination
         if destination.has_ready_backup and not destination.by_hand:
             return Door.OPEN
-        return rules.door_for(self._settings, destination.printer, time.monotonic())
+        is_open = self._listener.door is Door.OPEN
+        return rules.door_for(
+            self._settings, destination.printer, time.monotonic(), is_open=is_open
+        )
 
     async def _note_start(self) -> None:
         layout, now = self._archivist.store.layout, Identity.of(self.route)

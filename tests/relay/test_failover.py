@@ -11,7 +11,7 @@ from printproxy.actions.printers import bring_home, print_test, redirect
 from printproxy.actions.site import Site
 from printproxy.archive.ledger.events import Actor
 from printproxy.archive.ledger.layout import SENT_TO_BACKUP
-from printproxy.daemon.control.client import check_printer, submit
+from printproxy.daemon.control.client import check_printer, daemon_status, submit
 from printproxy.system.errors import ConfigError
 from tests.relay.paper import FULL_WIDTH, PULSE, drawer_openings, heads, picture_widths, slips
 from tests.rig import POLL, READY, eventually, half_of, receipt
@@ -102,6 +102,19 @@ def test_a_till_that_only_listens_hears_the_printer_that_has_its_tickets(pair, k
         assert till.recv(4)[2] & 0x03 and not own[2] & 0x03
         bring_home(site, ANNA, "Kitchen")
         assert till.recv(4) == own
+
+
+def test_a_redirect_to_a_printer_that_has_yet_to_answer_refuses_no_till(relay, kitchen, bar):
+    bar.unplug()
+    proxy = relay(kitchen, bar, PRINTER_NAME="Kitchen,Bar", CONNECT_TIMEOUT=60, start=False)
+    proxy.launch()
+    eventually(lambda: (daemon_status(proxy.settings) or {}).get("routes"))
+    eventually(lambda: proxy.live()["listening"])
+    redirect(Site.open(proxy.config), ANNA, "Kitchen", "Bar")
+    time.sleep(0.7)  # the listener would have stopped by now
+    proxy.send(receipt("Waits"))
+    bar.plug_in()
+    eventually(lambda: heads(bar) == [[FOR_KITCHEN, "Waits"]])
 
 
 @pytest.mark.parametrize("usual", [b"", GREETING], ids=["silent", "greeting"])

@@ -150,10 +150,11 @@ class Door(Enum):
     SILENT = auto()
 
 
-def door_for(limits: ProxyKeys, printer: DeviceState, now: float) -> Door:
+def door_for(limits: ProxyKeys, printer: DeviceState, now: float, *, is_open: bool = False) -> Door:
     """As the printer itself would answer. A till that meets silence tries until it is back."""
     if printer.reachable is None:
-        return Door.REFUSING if limits.probe_interval else Door.OPEN
+        # An open door was another printer's, and a redirect must not shut it until this one fails.
+        return Door.OPEN if is_open or not limits.probe_interval else Door.REFUSING
     if printer.reachable:
         return Door.OPEN
     if printer.refuses:
