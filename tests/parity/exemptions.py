@@ -7,6 +7,7 @@ busy machine moves a ticket into an exemption only if it really moved it into th
 from signal import SIGKILL
 
 from tests.parity.schedule import Mishap
+from tests.parity.tickets import FEED_AND_CUT
 
 # The time that a busy daemon is given to notice something before it is held to have known it.
 REACTION_SECONDS = 2
@@ -82,6 +83,7 @@ def vanished_in_the_printer(schedule, till, ticket, run, jobs):
 
     Paper that has been out for a while is such a sign, if the daemon was there to see it and the
     printer shows it. One that sends no FIN shows it only to a probe, which tills can crowd out.
+    Nor can any printer be asked while the till that has it is in the middle of its next ticket.
     """
     cut = power_cut_during(ticket, run)
     if not (cut and jobs and jobs[-1].acknowledged):
@@ -96,7 +98,9 @@ def vanished_in_the_printer(schedule, till, ticket, run, jobs):
         each.began < cut.ended and sent < each.ended for each in run.incidents_of(Mishap.RESTART)
     )
     shows_it = schedule.personality.answers_status and schedule.personality.sends_fin
-    return not (stuck and was_watched and shows_it)
+    raw = jobs[-1].raw
+    next_had_begun = ticket.is_whole_on(raw) and b"<" in raw.rpartition(FEED_AND_CUT)[2]
+    return not (stuck and was_watched and shows_it and not next_had_begun)
 
 
 def never_reached_the_daemon(schedule, till, ticket, run, jobs):
