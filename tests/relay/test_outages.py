@@ -123,6 +123,18 @@ def test_a_till_that_gives_up_on_its_answer_prints_once_by_its_retry(relay, prin
     assert printer.paper == JOBS[0]
 
 
+def test_a_till_that_prints_on_with_no_answer_has_not_given_up_when_it_leaves(relay, printer):
+    proxy = relay(printer, **QUICKLY)
+    printer.unplug()
+    with proxy.connect() as till:
+        for ticket in JOBS[:2]:
+            till.sendall(ticket + POLL)
+            time.sleep(1.1)
+    eventually(lambda: proxy.alerts() == ["unreachable"])
+    printer.plug_in()
+    eventually(lambda: printer.paper == JOBS[0] + JOBS[1] and proxy.alerts() == [])
+
+
 def test_a_connection_that_is_open_is_left_to_tcp_while_the_alert_goes_out(relay, printer):
     proxy, (start, rest) = relay(printer, **QUICKLY), half_of(JOBS[0])
     with proxy.connect() as till:
@@ -185,6 +197,34 @@ def test_half_a_ticket_that_was_delivered_before_a_kill_gets_an_alert(relay, pri
         proxy.kill()
     proxy.start()
     eventually(lambda: proxy.alerts() == ["uncertain"])
+
+
+def test_a_ticket_that_the_printer_lets_another_cut_in_two_has_one_alert_at_once(
+    relay, make_printer
+):
+    """Later would be too late: a restart forgets whose rest is still to come."""
+    proxy = relay(printer := make_printer(idle_close=2.2), IDLE_TIMEOUT=0.3)
+    start, rest = half_of(JOBS[0])
+    with proxy.connect() as till:
+        till.sendall(start)
+        eventually(lambda: printer.paper == start)
+        proxy.send(JOBS[1])
+        eventually(lambda: printer.paper == start + JOBS[1] and proxy.alerts() == ["uncertain"])
+        till.sendall(rest)
+    eventually(lambda: rest in printer.paper)
+    proxy.stop(), proxy.start()
+    assert [entry.raw() for entry in proxy.entries() if entry.job.alert] == [start]
+
+
+def test_a_till_that_leaves_in_order_after_half_a_ticket_raises_no_alert(relay, make_printer):
+    proxy = relay(printer := make_printer(idle_close=2.2), PROBE_INTERVAL=0, IDLE_TIMEOUT=30)
+    with proxy.connect() as till:
+        till.sendall(start := half_of(JOBS[0])[0])
+        assert proxy.sealed(1)[0].job.boundary_reason == "printer_closed"
+    eventually(lambda: not proxy.live()["clients"])
+    proxy.send(JOBS[1])
+    proxy.sealed(2), proxy.stop()
+    assert printer.paper == start + JOBS[1] and states(proxy) == ["SENT_UNCONFIRMED"] * 2
 
 
 def test_the_rest_of_a_ticket_that_comes_in_the_last_instant_of_a_stop_goes_first(

@@ -9,7 +9,7 @@ import time
 from printproxy.daemon.failover.ticket import HandedOverTicket
 from printproxy.daemon.relay import rules
 from printproxy.daemon.relay.archived import ArchivedTicket
-from printproxy.daemon.relay.ticket import FRAGMENT, Ticket
+from printproxy.daemon.relay.ticket import Ticket
 from printproxy.daemon.relay.turn import Turn
 from printproxy.printers.dialects.follower import Ending
 
@@ -54,12 +54,8 @@ class GuestTurn(Turn):
 
     def _doubt_what_came_before(self) -> None:
         """The ticket may be the rest of one that its own printer has the start of."""
-        printer = self._home.printer
-        if self.till and self.till.left_a_fragment:
-            self.till.doubt_fragment()
-        if printer.unfinished and printer.unfinished.session_id == self._session_id:
-            self._home.doubt(printer.unfinished.job_id, FRAGMENT)
-            printer.unfinished = None
+        if self._home.has_fragment_of(self._session_id):
+            self._home.doubt_unfinished()
 
     def _ending_after(self, ticket: Ticket) -> Ending:
         return Ending.AT_REST

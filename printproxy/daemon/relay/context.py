@@ -18,6 +18,7 @@ from printproxy.daemon.relay.dialer import Dialer
 from printproxy.daemon.relay.flusher import Flusher
 from printproxy.daemon.relay.line import WaitingLine
 from printproxy.daemon.relay.records import Recorder
+from printproxy.daemon.relay.ticket import FRAGMENT
 from printproxy.printers.dialects.stream import Stream
 from printproxy.settings import ProxyConfig, Settings
 
@@ -61,6 +62,7 @@ class RouteContext:
         self.requested_probes: list[asyncio.Future[float | None]] = []
         self.wants_printers_name = False
         self._doubts_for_guests: list[tuple[str, str, str]] = []
+        self._doubted_fragment = ""
         self._constants = {
             "delivery_mode": settings.delivery_mode,
             "listener": str(route.listen),
@@ -102,6 +104,21 @@ class RouteContext:
             ticket.doubt = why
         else:
             self.records.doubt(job_id, why)
+
+    def has_fragment_of(self, session_id: str) -> bool:
+        """The last thing that its device got is the start of one of that connection's tickets."""
+        return bool(self.printer.unfinished and self.printer.unfinished.session_id == session_id)
+
+    def doubt_unfinished(self) -> None:
+        unfinished, self.printer.unfinished = self.printer.unfinished, None
+        if unfinished:
+            self.doubt_fragment(unfinished.job_id)
+
+    def doubt_fragment(self, job_id: str) -> None:
+        """Once only: an alert that came back after a reprint would ask for another."""
+        if job_id != self._doubted_fragment:
+            self._doubted_fragment = job_id
+            self.doubt(job_id, FRAGMENT)
 
     def pass_on_doubts(self) -> None:
         """A guest's route may be between a failure and its restart."""

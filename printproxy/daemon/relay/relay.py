@@ -12,7 +12,7 @@ from printproxy.daemon.relay.capture import Origin
 from printproxy.daemon.relay.context import RouteContext
 from printproxy.daemon.relay.dispatcher import Dispatcher
 from printproxy.daemon.relay.spooled import SpooledTicket
-from printproxy.daemon.relay.ticket import FRAGMENT, Ticket
+from printproxy.daemon.relay.ticket import Ticket
 from printproxy.daemon.relay.till import Till
 from printproxy.daemon.relay.wakeup import Wakeup
 from printproxy.printers.dialects.follower import Ending
@@ -60,8 +60,7 @@ class Relay:
                 line.put_first(unfinished.session_id)
                 context.printer.modes_set_by = unfinished.session_id
             else:
-                context.printer.unfinished = None
-                context.doubt(unfinished.job_id, FRAGMENT)
+                context.doubt_unfinished()
 
     def serve(self, sock: socket.socket, origin: Origin, on_end: Callable[[], object]) -> None:
         self._context.destination.update(time.monotonic())

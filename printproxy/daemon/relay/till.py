@@ -11,7 +11,7 @@ from printproxy.daemon.relay.capture import Origin
 from printproxy.daemon.relay.context import RouteContext
 from printproxy.daemon.relay.peer import ERROR, FIN, READ_BYTES, Peer
 from printproxy.daemon.relay.spooled import SpooledTicket
-from printproxy.daemon.relay.ticket import FRAGMENT, Ticket
+from printproxy.daemon.relay.ticket import Ticket
 from printproxy.printers.dialects.follower import Ending
 from printproxy.printers.dialects.modes import ModeCommands
 from printproxy.printers.dialects.nonprinting import only_opens_drawer, only_requests
@@ -36,7 +36,6 @@ class Till:
         self.has_turn = self.has_had_turn = False
         self.wants_printer_back = False  # though it sends nothing, for what the printer may say
         self.last_device = context  # the route at whose device it last had a turn
-        self.left_a_fragment = False  # the printer closed the connection in mid-ticket
         self.inherited: ModeCommands | None = (
             None  # the printer's modes when this till first printed
         )
@@ -44,6 +43,7 @@ class Till:
         self._context, self._on_end = context, on_end
         self._latest: SpooledTicket | None = None
         self._last_printed: SpooledTicket | None = None
+        self._printed_on_unanswered: SpooledTicket | None = None
         self._has_printed = self._is_paused = False
         self._part = self._marks = 0
 
@@ -86,7 +86,8 @@ class Till:
     def look(self, now: float) -> None:
         if not self.has_ended:
             self._end_job_if_due(now)
-            if self.left_a_fragment and self.client.silent_for:
+            has_lost_its_turn = not self.has_turn and self._has_fragment_at_printer
+            if has_lost_its_turn and self.client.silent_for:
                 self.doubt_fragment()
         elif self._latest and self._latest.is_stored:
             self.client.end_in_order_if_we_die()  # a reset would make it print the ticket again
@@ -127,10 +128,11 @@ class Till:
         self.close_if_done()
 
     def doubt_fragment(self) -> None:
-        self.left_a_fragment = False
         fragment, self._last_printed = self._last_printed, None
+        if self._has_fragment_at_printer:
+            self._context.printer.unfinished = None
         if fragment and fragment.job_id and not fragment.failure:
-            self._context.doubt(fragment.job_id, FRAGMENT)
+            self._context.doubt_fragment(fragment.job_id)
 
     def close_if_done(self) -> None:
         latest = self._latest
@@ -148,6 +150,13 @@ class Till:
             self.is_closed = True
             self.client.close()
             self._context.counters["empty_connections"] += not self.has_sent
+            is_waiting = self._context.line.first_of(self.origin.session_id)
+            if self._has_fragment_at_printer and not is_waiting:
+                self._context.printer.unfinished = None  # that was all that it had to send
+
+    @property
+    def _has_fragment_at_printer(self) -> bool:
+        return self._context.has_fragment_of(self.origin.session_id)
 
     def _read(self) -> None:
         while not self.has_ended:
@@ -175,6 +184,9 @@ class Till:
         elif self._goes_elsewhere(now, only_asks):
             self.end_job(REDIRECTED)
         ticket = self._ticket_in_line()
+        is_whole = ticket.ending is Ending.AT_REST and not ticket.only_requests
+        if ticket.ends_with_request and is_whole and not is_poll:
+            self._printed_on_unanswered = ticket
         room = self._context.settings.max_job_bytes - ticket.size
         if len(chunk) > room:
             ticket.failure = "max_job_bytes"
@@ -278,6 +290,8 @@ class Till:
             return False
         # A request that comes well after the ticket is a poll, on which no retry depends.
         is_polling = ticket.prints and self.last_heard - self.last_printing >= rules.REST
+        # Nor does one depend on it if the till has already gone on to a next ticket without it.
+        is_polling |= ticket is self._printed_on_unanswered
         return rules.has_given_up(
             ends_with_request=not is_polling,
             waited=time.monotonic() - self.last_heard,

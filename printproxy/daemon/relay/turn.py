@@ -96,8 +96,7 @@ class Turn:
             if ticket := self.ticket:
                 await ticket.send()
                 self._ending = self._ending_after(ticket)
-                if ticket.forwarded and not ticket.only_requests:
-                    self.device.printer.unfinished = None  # its own marker now says the rest
+                self._settle_fragment(ticket)
             if self._link.peer.lost:
                 return PRINTER_CLOSED if self._link.was_idle_at_end else PRINTER_LOST
             if ticket and not ticket.is_ready:
@@ -152,10 +151,6 @@ class Turn:
     def _modes_to_set(self, ticket: Ticket) -> bytes:
         printer, till = self.device.printer, self.till
         others_came_between = printer.modes_set_by != self._session_id
-        if till and till.left_a_fragment and not ticket.only_requests:
-            if others_came_between:
-                till.doubt_fragment()
-            till.left_a_fragment = False
         # Only between tickets: some of these commands would spoil a line that has begun.
         if self._has_checked_modes or ticket.needs is None:
             self._has_checked_modes |= not ticket.only_requests
@@ -304,8 +299,6 @@ class Turn:
         till = self.till
         is_broken = reason == PRINTER_LOST and not (till and till.has_ended)
         has_failed, self._is_released = self._release_ticket(reason, is_broken), True
-        if reason != "shutdown":  # at a stop the rest may yet be read, and must then go first
-            self.device.printer.unfinished = None
         if till:
             # Unless its bytes were being relayed, a reset could only cost it its next ticket.
             was_relayed = till.gets_replies and self.device is self._home
@@ -316,6 +309,20 @@ class Turn:
                 self._leave_connected(reason)
             till.has_had_turn = True
             till.pause(False)
+        # At a stop, the rest may yet be read.
+        if reason != "shutdown" and self.device.has_fragment_of(self._session_id):
+            if any(not one.failure for one in self._home.line.of_session(self._session_id)):
+                self._home.line.put_first(self._session_id)
+            elif not till or till.has_ended:
+                self.device.printer.unfinished = None
+
+    def _settle_fragment(self, ticket: Ticket) -> None:
+        """What prints after the start of a ticket either goes on with it, or has cut it in two."""
+        if ticket.forwarded and not ticket.only_requests:
+            if self.device.has_fragment_of(self._session_id):
+                self.device.printer.unfinished = None  # its own marker now says the rest
+            else:
+                self.device.doubt_unfinished()
 
     def _release_ticket(self, reason: str, is_broken: bool) -> bool:
         """True if the printer has only a part of it."""
@@ -343,6 +350,7 @@ class Turn:
 
     def _detach(self, ticket: Ticket) -> None:
         printer, self.ticket = self.device.printer, None
+        self._settle_fragment(ticket)
         if ticket.forwarded and not ticket.only_requests:
             if self.till and self.till.inherited is None and self.device is self._home:
                 self.till.inherited = printer.modes
@@ -370,11 +378,9 @@ class Turn:
     def _leave_connected(self, reason: str) -> None:
         till = self.till
         assert till
-        if reason == "session_idle_timeout" and self._ending is not Ending.AT_REST:
-            if self._ending is Ending.MID_TICKET or till.client.silent_for:
-                till.doubt_fragment()
-        elif self._ending is Ending.MID_TICKET and self._link.peer.sent:
-            till.left_a_fragment = True
+        was_cut_off = reason == "session_idle_timeout" and self._ending is not Ending.AT_REST
+        if was_cut_off and (self._ending is Ending.MID_TICKET or till.client.silent_for):
+            till.doubt_fragment()
         may_await_greeting = not (till.has_sent or till.has_had_turn or self._hears_unasked)
         is_listening = bool(till.stream.modes.automatic_status)
         was_displaced = self.device.candidates.is_wanted_by_other_than(self._session_id)
