@@ -3,14 +3,17 @@ BIN := .venv/bin
 PYTEST := $(BIN)/pytest -q -rs
 PIP := PIP_CONSTRAINT=constraints.txt PIP_BUILD_CONSTRAINT=constraints.txt $(BIN)/pip
 
-.PHONY: demo test lint campaign check-wheel check-oldest check-systemd pins programs
+.PHONY: demo test test-long lint campaign check-wheel check-oldest check-systemd pins programs
 
 demo: .venv/runs
 	@$(BIN)/printproxyctl demo --folder demo
 
 # Tests start hundreds of processes, which must not each compile the source.
 test: .venv/develops programs
-	PYTHONDONTWRITEBYTECODE= $(PYTEST) -n 5 --dist worksteal
+	PYTHONDONTWRITEBYTECODE= $(PYTEST) -n 5 --dist worksteal -m 'not long and not campaign'
+
+test-long: .venv/develops programs
+	PYTHONDONTWRITEBYTECODE= $(PYTEST) -n 3 --dist worksteal -m long
 
 campaign: .venv/develops programs
 	@tests/install-programs.sh default-jre-headless libreoffice-calc-nogui

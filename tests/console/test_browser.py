@@ -176,6 +176,7 @@ def test_going_there_and_back(shelf, console, monitor, phone):
     expect(cards.last).to_be_in_viewport()
 
 
+@pytest.mark.long
 def test_a_manager_lets_a_waiter_in_and_out(shelf, console, monitor, phone):
     manager, waiter = phone(shelf.settings), phone(locale="it-IT")
     manager.get_by_role("link", name="More").tap()

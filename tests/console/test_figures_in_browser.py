@@ -42,6 +42,7 @@ def fits(page):
     return page.evaluate("document.documentElement.scrollWidth") == page.viewport_size["width"]
 
 
+@pytest.mark.long
 def test_every_figure_of_the_day_opens_its_receipts(shelf, phone):
     before, truth = night(shelf, DAY - timedelta(7), 1), night(shelf, DAY, 2)
     page = opened(phone, shelf, f"/day?day={DAY}")
@@ -113,6 +114,7 @@ def test_a_finding_is_looked_into_and_explained_in_italian(shelf, phone):
     expect(page.locator("h1")).to_have_text(f"Tavolo {loss.table}")
 
 
+@pytest.mark.long
 def test_a_misread_layout_is_corrected_on_its_receipt(shelf, phone):
     for hour, (amount, kept) in enumerate([("20.00", "18.00"), ("10.00", "9.00")], 12):
         sale(shelf, amount, datetime.combine(DAY, time(hour)), MARKUP, f"Members pay    {kept}")

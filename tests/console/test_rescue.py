@@ -96,6 +96,7 @@ def test_a_waiter_rescues_a_service(restaurant, receiver, phone):
     assert page.evaluate("document.documentElement.scrollWidth") == 390
 
 
+@pytest.mark.long
 def test_a_backup_takes_over_and_a_manager_prints_a_copy_in_italian(restaurant, receiver, phone):
     box = restaurant(backup_printer=["Bar", ""], language="it")
     kitchen, bar = box.printers

@@ -31,6 +31,7 @@ def served(office):
     assert console.returncode == 0
 
 
+@pytest.mark.long
 def test_an_owner_follows_the_takings_and_a_finding_down_to_receipts(
     office,
     milano,

@@ -4,6 +4,7 @@ import json
 import subprocess
 
 import httpx
+import pytest
 from prometheus_client.parser import text_string_to_metric_families
 from standardwebhooks import Webhook
 
@@ -23,6 +24,7 @@ def ask_paper(proxy):
         return till.recv(1)
 
 
+@pytest.mark.long
 def test_an_evening(make_proxy, printer, receiver, cleanup, monkeypatch):
     proxy = make_proxy(
         printer,

@@ -31,7 +31,11 @@ def check(seeds, home):
 
 
 @pytest.mark.timeout(400)
-@pytest.mark.parametrize("first", [0, BATCH_SIZE], ids=lambda seed: make_schedule(seed).mode)
+@pytest.mark.parametrize(
+    "first",
+    [0, pytest.param(BATCH_SIZE, marks=pytest.mark.long)],
+    ids=lambda seed: make_schedule(seed).mode,
+)
 def test_a_few_schedules(first, tmp_path):
     check(range(first, first + SHORT_BATCH_SIZE), tmp_path)
 
@@ -43,6 +47,7 @@ def test_a_thousand_schedules(first, tmp_path):
 
 
 @pytest.mark.timeout(400)
+@pytest.mark.long
 def test_a_few_schedules_with_backups(tmp_path):
     seeds = range(FIRST_WITH_BACKUP, FIRST_WITH_BACKUP + SHORT_BATCH_SIZE - 1)
     assert check(seeds, tmp_path)["whole on a backup"] > 0

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 import zipfile
 
 import pytest
@@ -11,6 +12,7 @@ from printproxy.archive.ledger.store import Store
 from printproxy.remote.destinations.configured import exposed_printers
 from printproxy.system.errors import ConfigError
 from tests.archiving import archive_job
+from tests.proof.shop import ctl, said
 from tests.rig import eventually, free_port, receipt
 
 NAMES = {"PRINTER_NAME": ["Kitchen", "Bar"], "rendering": False}
@@ -29,13 +31,15 @@ def print_on(proxy, title, route=0):
 
 
 def titles(proxy, printer):
-    found = proxy.ctl_json("search", "--printer", printer)
+    found = json.loads(
+        said(ctl("--config", proxy.config, "search", "--printer", printer, "--json"))
+    )
     return [hit["text"].splitlines()[0] for hit in found][::-1]
 
 
 def exported(proxy, printer):
     (path := proxy.home / "export.zip").unlink(missing_ok=True)
-    assert proxy.ctl("export", "--printer", printer, "-o", path).returncode == 0
+    said(ctl("--config", proxy.config, "export", "--printer", printer, "-o", path))
     with zipfile.ZipFile(path) as archive:
         rows = csv.DictReader(io.StringIO(archive.read("index.csv").decode("utf-8-sig")))
         return [(row["printer"], row["first_line"]) for row in rows]

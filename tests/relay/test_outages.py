@@ -289,6 +289,7 @@ def test_a_ticket_is_not_held_over_a_stop_that_outlasts_busy_wait(relay, printer
     assert printer.jobs == [JOBS[1]] and proxy.alerts() == ["stranded"]
 
 
+@pytest.mark.long
 def test_a_long_wait_for_paper_is_shown_and_drops_nothing_even_over_a_restart(relay, make_printer):
     printer = make_printer(buffer_bytes=2048)
     proxy = relay(printer, BUSY_WAIT=10, SHUTDOWN_GRACE_SECONDS=0)

@@ -158,6 +158,7 @@ def test_a_label_printer_is_never_asked(relay, printer):
     assert printer.streams == []
 
 
+@pytest.mark.long
 def test_a_printer_that_probes_shut_is_asked_less_and_its_tills_are_never_refused(
     relay, make_printer
 ):
