@@ -109,6 +109,10 @@ class RouteContext:
         """The last thing that its device got is the start of one of that connection's tickets."""
         return bool(self.printer.unfinished and self.printer.unfinished.session_id == session_id)
 
+    def forget_fragment_of(self, session_id: str) -> None:
+        if self.has_fragment_of(session_id):
+            self.printer.unfinished = None
+
     def doubt_unfinished(self) -> None:
         unfinished, self.printer.unfinished = self.printer.unfinished, None
         if unfinished:

@@ -86,8 +86,8 @@ class Till:
     def look(self, now: float) -> None:
         if not self.has_ended:
             self._end_job_if_due(now)
-            has_lost_its_turn = not self.has_turn and self._has_fragment_at_printer
-            if has_lost_its_turn and self.client.silent_for:
+            has_fragment = self._context.has_fragment_of(self.origin.session_id)
+            if has_fragment and not self.has_turn and self.client.silent_for:
                 self.doubt_fragment()
         elif self._latest and self._latest.is_stored:
             self.client.end_in_order_if_we_die()  # a reset would make it print the ticket again
@@ -129,8 +129,7 @@ class Till:
 
     def doubt_fragment(self) -> None:
         fragment, self._last_printed = self._last_printed, None
-        if self._has_fragment_at_printer:
-            self._context.printer.unfinished = None
+        self._context.forget_fragment_of(self.origin.session_id)
         if fragment and fragment.job_id and not fragment.failure:
             self._context.doubt_fragment(fragment.job_id)
 
@@ -150,13 +149,9 @@ class Till:
             self.is_closed = True
             self.client.close()
             self._context.counters["empty_connections"] += not self.has_sent
-            is_waiting = self._context.line.first_of(self.origin.session_id)
-            if self._has_fragment_at_printer and not is_waiting:
-                self._context.printer.unfinished = None  # that was all that it had to send
-
-    @property
-    def _has_fragment_at_printer(self) -> bool:
-        return self._context.has_fragment_of(self.origin.session_id)
+            if not self._context.line.first_of(self.origin.session_id):
+                # Any half ticket at the printer was all that it had to send.
+                self._context.forget_fragment_of(self.origin.session_id)
 
     def _read(self) -> None:
         while not self.has_ended:

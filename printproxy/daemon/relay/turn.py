@@ -319,10 +319,8 @@ class Turn:
     def _settle_fragment(self, ticket: Ticket) -> None:
         """What prints after the start of a ticket either goes on with it, or has cut it in two."""
         if ticket.forwarded and not ticket.only_requests:
-            if self.device.has_fragment_of(self._session_id):
-                self.device.printer.unfinished = None  # its own marker now says the rest
-            else:
-                self.device.doubt_unfinished()
+            self.device.forget_fragment_of(self._session_id)  # its own marker now says the rest
+            self.device.doubt_unfinished()
 
     def _release_ticket(self, reason: str, is_broken: bool) -> bool:
         """True if the printer has only a part of it."""
