@@ -88,6 +88,7 @@ prepare() {
         sed -i 's/^VERSION = .*/VERSION = "90.0"/' "$root/root/$name/printproxy/__init__.py"
     done
     echo 'raise SystemExit("a broken release")' >>"$root/root/broken/printproxy/daemon/main.py"
+    printf '[Install]\nWantedBy=multi-user.target\n' >"$root/root/broken/systemd/printproxy-bad.service"
     build_ahead next broken released
     : >"$root/etc/resolv.conf"
     echo '127.0.0.1 localhost' >"$root/etc/hosts"

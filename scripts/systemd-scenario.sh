@@ -309,7 +309,11 @@ print_all
 
 step "An upgrade that does not come up is rolled back"
 before=$(in_box readlink /opt/printproxy/current)
+# The broken proxy restarts every second, and must not undo the stop of what is slower to go.
+in_box sh -ec 'mkdir /run/systemd/system/printproxy-monitor.service.d
+    printf "[Service]\nExecStopPost=/bin/sleep 5\n" >/run/systemd/system/printproxy-monitor.service.d/slow.conf'
 says "tills print as before" install_built broken
+grep -q "printproxy-bad.service did not come up" "$work/said" || fail "a unit that cannot load"
 [ "$(in_box readlink /opt/printproxy/current)" = "$before" ] || fail "not the earlier release"
 print_all
 

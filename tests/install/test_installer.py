@@ -3,8 +3,10 @@
 scripts/check-systemd.sh does the same under a real one.
 """
 
+import errno
 import io
 import os
+import re
 import shutil
 import socket
 from functools import partial
@@ -19,8 +21,15 @@ from printproxy.setup.install import preflight, provisions
 from printproxy.setup.install.__main__ import run
 from printproxy.setup.install.places import Places
 from printproxy.setup.install.systemd import UnitState
-from printproxy.setup.install.units import GATEWAY_UNIT, NETWORK_UNIT, PROXY_UNIT
+from printproxy.setup.install.units import (
+    GATEWAY_UNIT,
+    NETWORK_UNIT,
+    PROXY_UNIT,
+    SERVING_TILLS,
+    WORKER_SOCKET,
+)
 from printproxy.setup.network import arp
+from printproxy.system import disk
 from printproxy.system.errors import PrintProxyError
 from tests.network.lan import Lan
 from tests.programs import ROOT, need
@@ -31,6 +40,7 @@ class PretendSystemd:
     def __init__(self):
         self.enabled, self.running, self.stops = set(), set(), 0
         self.fails = lambda unit: False
+        self.started, self.stopped = [], []
 
     def state(self, unit):
         return UnitState(enabled=unit in self.enabled, running=unit in self.running)
@@ -38,6 +48,7 @@ class PretendSystemd:
     def stop(self, units):
         self.running -= set(units)
         self.stops += bool(units)
+        self.stopped += units
 
     def disable(self, units):
         self.enabled -= set(units)
@@ -46,6 +57,7 @@ class PretendSystemd:
         self.enabled |= units
 
     def start(self, units):
+        self.started += units
         self.running |= {unit for unit in units if not self.fails(unit)}
         return set(units) - self.running
 
@@ -174,6 +186,39 @@ def test_a_failed_upgrade_brings_back_release_units_and_config(box):
     assert "MANAGE_VIRTUAL_IPS=no" in box.places.rejected_config.read_text()
     box.places.rejected_config.unlink()
     assert (box.files(), box.systemd.running, box.systemd.enabled) == (before, running, running)
+
+
+def test_no_unit_is_left_without_one_that_it_comes_after(box):
+    box.install(ENABLE_CONSOLE=True)
+    started = list(box.systemd.started)
+    box.run(release="two")
+    stopped = box.systemd.stopped
+    pairs = [
+        (earlier, unit)
+        for unit in started
+        for line in re.findall(r"(?m)^After=(.*)", (box.places.units / unit).read_text())
+        for earlier in line.split()
+        if earlier in SERVING_TILLS
+    ]
+    assert {(NETWORK_UNIT, PROXY_UNIT), (WORKER_SOCKET, PROXY_UNIT)} <= set(pairs)
+    for earlier, unit in pairs:
+        assert started.index(earlier) < started.index(unit)
+        assert stopped.index(unit) < stopped.index(earlier)
+
+
+@pytest.mark.parametrize("starts, said", [(True, "tills print"), (False, "NOTHING PRINTS")])
+def test_a_disk_that_fills_in_an_upgrade_does_not_leave_all_stopped(box, monkeypatch, starts, said):
+    box.install()
+    before, running = box.files(), set(box.systemd.running)
+
+    def full(*arguments, **options):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    monkeypatch.setattr(disk, "write_file", full)
+    box.systemd.fails = lambda unit: not starts
+    with pytest.raises(PrintProxyError, match=f"No space left on device. For now {said}"):
+        box.run(release="two")
+    assert (box.files(), box.systemd.running) == (before, running if starts else set())
 
 
 def test_a_failed_first_install_leaves_no_unit(box):

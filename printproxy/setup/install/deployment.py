@@ -1,6 +1,6 @@
 """Everything that an upgrade swaps, as one value, so that going back is the same act."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -8,8 +8,7 @@ from printproxy.settings import Settings
 from printproxy.setup.install.places import COMMANDS, Places
 from printproxy.setup.install.systemd import Systemd
 from printproxy.setup.install.units import (
-    GATEWAY_UNIT,
-    PRINTING_UNITS,
+    SERVING_TILLS,
     fitted_units,
     installed_units,
     is_called_for,
@@ -61,9 +60,8 @@ class Deployment:
         """Replace whatever is there with this. Returns the units that did not come up."""
         present = installed_units(places.units)
         # Tills go on printing while the others take their time to stop.
-        serving_tills = PRINTING_UNITS | {GATEWAY_UNIT}
-        systemd.stop(_startable(present) - serving_tills)
-        systemd.stop(present.keys() & serving_tills)
+        systemd.stop(_others(present))
+        systemd.stop(_serving_tills(present)[::-1])
         # Those still wanted stay enabled, so a power cut from here on still ends in printing.
         systemd.disable(_startable(present) - self.enabled)
         for name in present.keys() - self.units.keys():
@@ -77,7 +75,11 @@ class Deployment:
         for name, target in COMMANDS.items():
             _point(places.commands / name, self.release and places.current / target)
         systemd.enable(self.enabled)
-        return systemd.start(self.enabled)
+        return self.start(systemd)
+
+    def start(self, systemd: Systemd) -> set[str]:
+        """Returns the units that did not come up."""
+        return systemd.start(_serving_tills(self.enabled) + _others(self.enabled))
 
     def _put_unit_configs(self, folder: Path) -> None:
         """For root alone, which is who systemd reads them as."""
@@ -93,6 +95,14 @@ class Deployment:
 def _startable(units: Iterable[str]) -> set[str]:
     """A template is not, and its instances end with their callers."""
     return {name for name in units if "@" not in name}
+
+
+def _serving_tills(units: Collection[str]) -> list[str]:
+    return [name for name in SERVING_TILLS if name in units]
+
+
+def _others(units: Iterable[str]) -> list[str]:
+    return sorted(_startable(units).difference(SERVING_TILLS))
 
 
 def _point(link: Path, target: Path | None) -> None:

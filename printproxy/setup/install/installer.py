@@ -117,7 +117,17 @@ class Installer:
             raise PrintProxyError("printing works, but not everything came up: see above")
 
     def _roll_back(self, before: Deployment, wanted: Deployment, group: int) -> str:
-        failed = before.activate(self.places, self.systemd, group)
+        try:
+            failed = before.activate(self.places, self.systemd, group)
+        except (PrintProxyError, OSError) as error:
+            # What stopped the change, such as a full disk, may stop its undoing too. The services
+            # are down by then, and whatever is in place may well print.
+            started = before.enabled - before.start(self.systemd)
+            printing = "tills print" if PROXY_UNIT in started else "NOTHING PRINTS"
+            return (
+                f"the change failed, and so did undoing it: {error}. For now {printing}. "
+                "Put that right and run this again."
+            )
         if not before.release:
             return "printproxy did not come up and was taken out again; its config is kept"
         outcome = "the change did not come up, so the earlier version and config are back"

@@ -14,8 +14,10 @@ from printproxy.settings import Settings
 from printproxy.setup.install.secrets import unit_config
 
 PROXY_UNIT, NETWORK_UNIT = "printproxy.service", "printproxy-network.service"
-GATEWAY_UNIT = "printproxy-gateway.service"
+GATEWAY_UNIT, WORKER_SOCKET = "printproxy-gateway.service", "printproxy-worker.socket"
 PRINTING_UNITS = frozenset({PROXY_UNIT, NETWORK_UNIT})
+# In the order in which they start. Each may need those before it until it has stopped.
+SERVING_TILLS = (WORKER_SOCKET, NETWORK_UNIT, PROXY_UNIT, GATEWAY_UNIT)
 HEADER = "# Written by printproxy-install, which replaces it. Change it with `systemctl edit`.\n"
 _PATH_KEYS = ("data_dir", "spool_dir", "hmac_key_file")
 _STOP_MARGIN_SECONDS = 30
