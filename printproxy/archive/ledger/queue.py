@@ -12,6 +12,7 @@ from printproxy.archive.ledger.open_jobs import OpenJobs
 from printproxy.archive.ledger.records import Fields
 from printproxy.archive.ledger.store import Store
 from printproxy.system.errors import ConfigError, PrintProxyError
+from printproxy.system.terminal import counted
 
 MAYBE_PRINTED = {State.SENT_UNCONFIRMED, State.UNKNOWN_PRINT_STATE}
 
@@ -85,7 +86,7 @@ def refuse_backlog(store: Store) -> None:
         return  # an unreadable ledger must not stop printing
     if waiting:
         raise ConfigError(
-            f"DELIVERY_MODE=transparent_duplex would strand {len(waiting)} store_forward jobs for "
-            f"{store.layout.name}: run in store_forward until `printproxyctl queue` is empty, or "
-            "drop them with `printproxyctl cancel`"
+            "DELIVERY_MODE=transparent_duplex would strand "
+            f"{counted(len(waiting), 'store_forward job')} for {store.layout.name}: run in "
+            "store_forward until `printproxyctl queue` is empty, or use `printproxyctl cancel`"
         )

@@ -24,6 +24,7 @@ from printproxy.setup.network.addresses import Interface
 from printproxy.setup.network.programs import run
 from printproxy.setup.sitecheck import wire
 from printproxy.system.errors import PrintProxyError
+from printproxy.system.terminal import counted
 
 # The unit's ProtectHome and PrivateTmp put other things in their place.
 HIDDEN_FROM_SERVICE = ("/home", "/root", "/run/user", "/tmp", "/var/tmp")
@@ -94,8 +95,8 @@ def check_queues(before: Settings, after: Settings | None) -> Iterator[Obstacle]
             store = Store(Layout.of(before, route.archive_name), load_keyring(before))
             if count := sum(job.retry_allowed for job in backlog(store)):
                 yield Obstacle(
-                    f"{count} queued tickets for {route.name} would never print: wait until "
-                    "`printproxyctl queue` is empty, or drop them with `printproxyctl cancel`"
+                    f"{counted(count, 'queued ticket')} for {route.name} would never print: wait "
+                    "until `printproxyctl queue` is empty, or use `printproxyctl cancel`"
                 )
 
 

@@ -12,6 +12,7 @@ from printproxy.setup.sitecheck.gaps import Gaps, find_gaps
 from printproxy.setup.sitecheck.printer import PrinterCheck
 from printproxy.setup.sitecheck.queries import check_queries
 from printproxy.setup.sitecheck.wire import Patience
+from printproxy.system.terminal import counted
 
 # A gap is the worst of thousands of receipts; the others come from a few tries on a quiet network.
 GAP_MARGIN, WIRE_MARGIN = 2, 4
@@ -64,7 +65,9 @@ def _judge_gaps(route: ProxyConfig, gaps: Gaps) -> Observation:
     if not gaps.receipts:
         detail = "no receipts yet: run this again after a day's work"
         return Observation(route.name, "pauses", "skipped", detail)
-    detail = f"at most {gaps.longest:.2f} s inside {gaps.receipts} archived jobs"
+    detail = f"at most {gaps.longest:.2f} s inside {counted(gaps.receipts, 'archived job')}"
     if gaps.split:
-        detail += f"; {gaps.split} receipts printed whole but were archived as two jobs"
+        detail += (
+            f"; {counted(gaps.split, 'receipt')} printed whole but became two jobs in the archive"
+        )
     return Observation(route.name, "pauses", "warning" if gaps.split else "ok", detail)
