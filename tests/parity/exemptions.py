@@ -121,6 +121,23 @@ def never_reached_the_daemon(schedule, till, ticket, run, jobs):
     )
 
 
+def written_after_a_missed_reset(till, ticket, run, jobs, archive):
+    """A power cut lost an earlier ticket, so the daemon raised an alert and reset its till.
+
+    The till's link was down, so it missed the reset and wrote on, as it would on the cable. Those
+    bytes never left it.
+    """
+    cut, first_write = power_cut_during(ticket, run), run.attempts[ticket.label][-1].first_write
+    if jobs or not cut or first_write is None:
+        return False
+    earlier = till.tickets[: till.tickets.index(ticket)]
+    was_reset = any(job.alert and each.mark in job.raw for job in archive for each in earlier)
+    return was_reset and any(
+        drop.began < cut.ended + REACTION_SECONDS and max(cut.began, first_write) < _recovery(drop)
+        for drop in _link_drops(till, run)
+    )
+
+
 def copies_allowed(ticket, run):
     """One for each attempt that wrote, if that attempt could have reached a printer on a cable.
 

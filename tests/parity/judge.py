@@ -69,6 +69,7 @@ def _is_accounted_for(schedule, till, ticket, run, archive):
         or any(job.alert for job in jobs)
         or exemptions.vanished_in_the_printer(schedule, till, ticket, run, jobs)
         or exemptions.never_reached_the_daemon(schedule, till, ticket, run, jobs)
+        or exemptions.written_after_a_missed_reset(till, ticket, run, jobs, archive)
     )
 
 

@@ -118,6 +118,24 @@ def test_a_link_drop_excuses_a_ticket_only_on_a_printer_that_hangs_up():
     assert judge(B, drop, jobs=alerted) == [WORSE]
 
 
+def test_a_missed_reset_excuses_silence_only_after_an_alert_and_while_the_link_is_down():
+    first = Ticket("A0", at=2, rows=12)
+    schedule = replace(SCHEDULE, tills=(Till("A", Habit.HOLDS, (first, ORDER)),))
+    attempts = {"A0": [Attempt(0, 2, 2)], "A1": [replace(SENT, dialed=0)]}
+    cut, drop = incident(Mishap.POWER_CUT, 1, 6), incident(Mishap.TILL_LINK, 4, 9, till="A")
+    alerted = ArchivedJob(first.body, alert="look")
+
+    def faults(incidents, *jobs):
+        return proxy_faults(schedule, Run(attempts=attempts, incidents=incidents), jobs)
+
+    assert faults([cut, drop], alerted) == []
+    assert faults([cut], alerted) == faults([drop], alerted) == [SILENT]
+    assert faults([cut, replace(drop, began=8.5)], alerted) == [SILENT]
+    assert faults([cut, replace(drop, began=1, ended=1.5)], alerted) == [SILENT]
+    assert faults([cut, drop], alerted, ArchivedJob(A)) == [SILENT]
+    assert SILENT in faults([cut, drop], ArchivedJob(first.body))
+
+
 def test_seeds_repeat_and_reach_every_printer_and_habit():
     schedules = [make_schedule(seed) for seed in range(100)]
     assert schedules == [make_schedule(seed) for seed in range(100)]
