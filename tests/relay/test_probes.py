@@ -9,6 +9,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from printproxy.daemon.relay.link import PROMPT_FIN_SECONDS
 from tests.rig import POLL, READY, eventually, half_of, receipt
 
 OFTEN = {"PROBE_INTERVAL": 0.2}
@@ -100,6 +101,29 @@ def test_a_ticket_that_was_never_read_is_uncertain_only_if_the_printer_restarted
     proxy.sealed(3)
     eventually(lambda: [entry.job.alert for entry in proxy.entries()] == [False, restarts, False])
     assert (b"Unread" in printer.paper) != restarts
+
+
+@pytest.mark.parametrize(
+    ("restarts", "closes_after", "alert"),
+    [(True, 0, True), (False, 0, False), (True, PROMPT_FIN_SECONDS, False)],
+    ids=["power cycle", "Wi-Fi gap", "long after the ticket"],
+)
+def test_a_restart_between_a_ticket_and_its_fin(relay, printer, restarts, closes_after, alert):
+    proxy = relay(printer, PROBE_INTERVAL=0, PRINTER_RESPONSE_TIMEOUT=0.2)
+    proxy.send(receipt("Teaches that it answers FIN"))
+    eventually(lambda: proxy.sealed(1) and printer.jobs)
+    with proxy.connect() as till:
+        till.sendall(receipt("Taken"))
+        eventually(lambda: b"Taken" in printer.paper)
+        time.sleep(0.2 + closes_after)  # its acknowledgment may be delayed
+        printer.power_off(silent=True) if restarts else printer.unplug()
+    proxy.sealed(2)
+    printer.power_on() if restarts else printer.plug_in()
+    proxy.send(receipt("Next"))
+    proxy.sealed(3)
+    eventually(lambda: [entry.job.alert for entry in proxy.entries()] == [False, alert, False])
+    proxy.stop()
+    assert [entry.job.alert for entry in proxy.entries()] == [False, alert, False]
 
 
 def test_tickets_in_an_empty_printer_that_gets_paper_raise_no_alert(relay, make_printer):

@@ -13,7 +13,7 @@ import structlog
 from printproxy.daemon.relay import rules
 from printproxy.daemon.relay.dropped import DroppedConnections
 from printproxy.daemon.relay.link import Link
-from printproxy.daemon.relay.peer import OUT_OF_FILES, RST, Peer, tune_for_printer
+from printproxy.daemon.relay.peer import OUT_OF_FILES, Peer, tune_for_printer
 from printproxy.daemon.relay.unread import UnreadLinks
 from printproxy.daemon.relay.wakeup import Wakeup
 from printproxy.printers.device import DeviceState
@@ -77,7 +77,7 @@ class Dialer:
             # A printer that was only out of range would still have known the connection.
             if self._link_was_silent and self.link.peer.lost:
                 self._printer.may_have_restarted()
-                self._printer.has_restarted |= self.link.peer.close_kind == RST
+                self._printer.has_restarted |= self.link.peer.was_reset
             if not self._keeps_watching(self.link):
                 self.link.close()
             if self.link.may_stay_open_there:
@@ -130,7 +130,7 @@ class Dialer:
     def _keeps_watching(self, link: Link) -> bool:
         habits = self._printer.habits
         if job_ids := self._printer.in_memory.keys() - self._earlier_jobs:
-            is_unread = habits.sends_fin and link.awaits_fin
+            is_unread = habits.sends_fin and (link.awaits_fin or link.was_reset_in_closing)
             is_unread |= habits.answers and link.was_reset_unanswered
             return is_unread and self._unread.keep(link, job_ids)
         # A probe cannot wait for a slow printer's FIN, and the first ticket needs to know of it.

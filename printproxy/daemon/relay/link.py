@@ -4,12 +4,14 @@ import time
 from collections.abc import Awaitable, Callable
 
 from printproxy.daemon.relay import rules
-from printproxy.daemon.relay.peer import BY_PROXY, FIN, RST, Peer
+from printproxy.daemon.relay.peer import BY_PROXY, FIN, Peer
 from printproxy.daemon.relay.wakeup import Wakeup
 from printproxy.printers.device import DeviceState
 
 # Nothing announces an acknowledgment, so it has to be looked for, soon at first.
 FIRST_LOOK, LOOK_SECONDS = 0.001, 0.05
+# A FIN that is lost later than this after a ticket says nothing about that ticket.
+PROMPT_FIN_SECONDS = 3.0
 
 
 class Link:
@@ -24,6 +26,7 @@ class Link:
         self._sent_by_then = 0
         self.may_stay_open_there = False  # closed here, and the printer may not have heard
         self._is_closing = False  # we have sent FIN, after a turn
+        self._fin_was_prompt = False
         self._relaying = False
         self._pause = FIRST_LOOK
 
@@ -45,7 +48,12 @@ class Link:
     @property
     def was_reset_unanswered(self) -> bool:
         is_owed = self.conversation.unanswered_for(time.monotonic()) is not None
-        return is_owed and self.peer.close_kind == RST
+        return is_owed and self.peer.was_reset
+
+    @property
+    def was_reset_in_closing(self) -> bool:
+        """Our FIN came right behind the turn's bytes, and was met by a reset."""
+        return self._fin_was_prompt and self.peer.was_reset
 
     @property
     def close_kind(self) -> str | None:
@@ -88,6 +96,7 @@ class Link:
         """
         self.peer.half_close()
         self._is_closing = True
+        self._fin_was_prompt = time.monotonic() - self._last_sent < PROMPT_FIN_SECONDS
         while self.is_behind and not self.peer.lost:
             await self.wait()
 

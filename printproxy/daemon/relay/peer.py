@@ -190,6 +190,11 @@ class Peer:
             return True
         return bool(self._poll(select.POLLHUP)) and self.has_unacknowledged
 
+    @property
+    def was_reset(self) -> bool:
+        """Even if nobody has read or written since, which is what tells `close_kind`."""
+        return self.lost and self.close_kind in (RST, None)
+
     def end_in_order_if_we_die(self) -> None:
         if not self._closed:
             reset_on_close(self._sock, False)
